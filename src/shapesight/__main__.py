@@ -1,0 +1,6 @@
+"""``python -m shapesight``."""
+
+from shapesight.cli.app import main
+
+if __name__ == "__main__":
+    main()

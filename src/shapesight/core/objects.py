@@ -1,0 +1,113 @@
+"""The table of objects that the stages share."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self, overload
+
+import numpy as np
+
+from shapesight.core.outlines import Outlines
+from shapesight.core.picture import Picture
+from shapesight.core.ragged import Ragged
+from shapesight.core.shape import Shape
+from shapesight.core.types import Array, Bools
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Objects:
+    """The objects of one picture, a row each.
+
+    ``objects["area"]`` is a column. A mask, a slice or a list of rows gives those objects.
+
+    Attributes
+    ----------
+    runs
+        Each object's pixels; see ``core.runs``.
+    outlines
+        Each object's rings, in the picture's pixels.
+    columns
+        One array for each column, in table order. Text columns are arrays of ``object``.
+    subpixel
+        True if the outlines follow grey values. False if the objects came from a mask, so that their
+        pixels, not their outlines, define area and exports.
+    picture
+        The picture that they lie on, if known.
+    """
+
+    runs: Ragged
+    outlines: Outlines
+    columns: Mapping[str, Array] = field(default_factory=dict)
+    subpixel: bool = False
+    picture: Picture | None = None
+
+    def __post_init__(self) -> None:
+        for name, column in {"outlines": self.outlines, **self.columns}.items():
+            if len(column) != len(self):
+                raise ValueError(f"{name} has {len(column)} rows for {len(self)} objects")
+
+    @classmethod
+    def concat(cls, parts: Sequence["Objects"]) -> Self:
+        """Join one or more tables of the same picture, with the same columns."""
+        first = parts[0]
+        return cls(
+            Ragged.concat([part.runs for part in parts]),
+            Outlines.concat([part.outlines for part in parts]),
+            {name: np.concatenate([part.columns[name] for part in parts]) for name in first.columns},
+            first.subpixel,
+            first.picture,
+        )
+
+    def __len__(self) -> int:
+        return len(self.runs)
+
+    def __iter__(self) -> Iterator[Shape]:
+        return map(self.shape, range(len(self)))
+
+    @overload
+    def __getitem__(self, key: str) -> Array: ...
+
+    @overload
+    def __getitem__(self, key: Array | slice | list[int] | int) -> "Objects": ...
+
+    def __getitem__(self, key: Any) -> "Array | Objects":
+        if isinstance(key, str):
+            if key not in self.columns:
+                raise KeyError(f"no column {key!r}; there are: {', '.join(self.columns)}")
+            return self.columns[key]
+        rows = np.atleast_1d(np.arange(len(self))[key])
+        columns = {name: column[rows] for name, column in self.columns.items()}
+        return replace(self, runs=self.runs.take(rows), outlines=self.outlines.take(rows), columns=columns)
+
+    def __repr__(self) -> str:
+        return f"<Objects: {len(self)} rows, columns {', '.join(self.columns)}>"
+
+    def with_columns(self, columns: Mapping[str, Array]) -> "Objects":
+        """A copy with these columns added at the end, or replaced where they stand."""
+        return replace(self, columns={**self.columns, **columns})
+
+    def flagged(self, flag: str) -> Bools:
+        """Which rows carry ``flag`` in their ``flags`` column, a list separated by spaces."""
+        flags = self.columns.get("flags", [""] * len(self))
+        return np.array([flag in text.split() for text in flags], bool)
+
+    def with_flag(self, flag: str, rows: Bools) -> "Objects":
+        """A copy in which ``rows`` also carry ``flag``."""
+        flags = np.array(self.columns.get("flags", np.full(len(self), "", object)))
+        flags[rows] = [text if flag in text.split() else f"{text} {flag}".lstrip() for text in flags[rows]]
+        return self.with_columns({"flags": flags})
+
+    def shape(self, row: int) -> Shape:
+        """One object as a figure, in the picture's coordinates."""
+        source = self.picture.name if self.picture else ""
+        return Shape(
+            tuple(self.outlines[range(len(self))[row]]), self.picture if self.subpixel else None, source
+        )
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """The columns as a table."""
+        import pandas as pd
+
+        return pd.DataFrame(dict(self.columns))

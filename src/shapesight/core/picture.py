@@ -1,0 +1,115 @@
+"""A picture, in memory or read window by window."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from shapesight.core.errors import InputError
+from shapesight.core.types import Array, Bools, Box
+
+
+class Pixels(Protocol):
+    """Anything sliced like an array by ``[rows, columns]``: NumPy, Zarr, Dask, a reader of a file."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    @property
+    def dtype(self) -> np.dtype[Any]: ...
+
+    def __getitem__(self, key: Any, /) -> Any: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """Pixels as a viewer shows them, at full depth.
+
+    Attributes
+    ----------
+    pixels : (height, width) or (height, width, channels)
+    name, page
+        The path as given, and the page of a stack, from 0.
+    alpha
+        Whether the last channel is opacity. Fully transparent pixels are not valid.
+    nodata
+        A pixel with this value in every channel is not valid. Nor is NaN or infinity.
+    allowed : (height, width), optional
+        Pixels where it is zero are not valid: the user's own mask.
+    georef
+        Where the picture lies on the ground, if its file says so.
+    """
+
+    pixels: Pixels
+    name: str = ""
+    page: int = 0
+    alpha: bool = False
+    nodata: float | None = None
+    allowed: Pixels | None = None
+    georef: Any = None
+
+    def __post_init__(self) -> None:
+        shape, label = self.pixels.shape, self.name or "the picture"
+        if len(shape) not in (2, 3) or 0 in shape:
+            raise InputError(
+                f"{label}: needs shape (height, width) or (height, width, channels), got {shape}"
+            )
+        if self.pixels.dtype.kind not in "buif":
+            raise InputError(f"{label}: pixels must be real numbers, got {self.pixels.dtype}")
+
+    @property
+    def height(self) -> int:
+        return self.pixels.shape[0]
+
+    @property
+    def width(self) -> int:
+        return self.pixels.shape[1]
+
+    @property
+    def channels(self) -> int:
+        """The number of channels, opacity left out."""
+        return 1 if len(self.pixels.shape) == 2 else self.pixels.shape[2] - self.alpha
+
+    @property
+    def box(self) -> Box:
+        return 0, 0, self.width, self.height
+
+    def clip(self, box: Box) -> Box:
+        """The part of ``box`` that lies on the picture."""
+        x0, y0, x1, y1 = map(int, box)
+        return max(x0, 0), max(y0, 0), min(x1, self.width), min(y1, self.height)
+
+    def window(self, box: Box) -> tuple[Array, Bools | None]:
+        """Read a box that lies on the picture.
+
+        Returns
+        -------
+        values : (rows, columns, channels)
+            In the picture's own type. It may be a strided view: do not write to it.
+        valid : (rows, columns) of bool, or None if every pixel is valid
+        """
+        x0, y0, x1, y1 = box
+        values = np.atleast_3d(np.asarray(self.pixels[y0:y1, x0:x1]))
+        values = values.astype(values.dtype.newbyteorder("="), copy=False)
+        tests = []
+        if self.alpha:
+            tests.append(values[..., -1] != 0)
+            values = values[..., :-1]
+        if self.nodata is not None:
+            tests.append((values != self.nodata).any(axis=2))
+        if values.dtype.kind == "f":
+            tests.append(np.isfinite(values).all(axis=2))
+        if self.allowed is not None:
+            tests.append(np.asarray(self.allowed[y0:y1, x0:x1]) != 0)
+        failed = [test for test in tests if not test.all()]
+        return values, np.logical_and.reduce(failed) if failed else None
+
+
+def grey(values: Array) -> Array:
+    """The float32 mean of a window's channels."""
+    total = values[..., 0].astype(np.float32)
+    for channel in range(1, values.shape[2]):
+        total += values[..., channel]
+    if values.shape[2] > 1:
+        total *= np.float32(1 / values.shape[2])
+    return total

@@ -1,0 +1,1 @@
+"""From a picture to its objects: propose, score, select, outline."""

@@ -1,0 +1,1 @@
+"""Sizes, shapes and grey values of objects."""

@@ -1,0 +1,1 @@
+"""Naming shapes from examples."""

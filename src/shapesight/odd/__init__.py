@@ -1,0 +1,1 @@
+"""Which shapes are odd, where, and why."""

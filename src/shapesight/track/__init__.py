@@ -1,0 +1,1 @@
+"""Linking objects from frame to frame."""
