@@ -67,9 +67,9 @@ def _quickhull(points: Floats, count: int, stack: Ints, hull: Floats) -> int:
         start, stop, end = stack[depth, 0], stack[depth, 1], stack[depth, 2]
         bx, by = points[end, 0], points[end, 1]
         dx, dy = bx - ax, by - ay
-        if dx == 0 and dy == 0:  # The first chord has no length: take the point furthest right.
-            dy = 1.0
-        reach = floor = 1e-10 * (dx * dx + dy * dy) if end < count or size > 1 else 0.0
+        reach = floor = 1e-10 * (dx * dx + dy * dy)
+        if floor == 0 and size == 1:  # The first chord has no length: keep all, and take the furthest right.
+            dy, reach, floor = 1.0, -1.0, -1.0
         kept = far = start
         for at in range(start, stop):
             x, y = points[at, 0], points[at, 1]
