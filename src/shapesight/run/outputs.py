@@ -50,15 +50,11 @@ class OutputFolder:
         if not _is_inside(name):
             raise UsageError(f"{target}: lies outside the output folder")
         _refuse_input(target, self._inputs)
-        if os.path.lexists(target) and not self._is_ours(name):
+        if os.path.lexists(target) and (name, _checksum(target)) not in self._earlier:
             raise UsageError(
                 f"{target}: shapesight did not write this file, or it has been edited since; "
                 "move it away or choose another output folder"
             )
-
-    def _is_ours(self, name: str) -> bool:
-        target = self.folder / name
-        return target.is_file() and (name, _checksum(target)) in self._earlier
 
     def _publish(self) -> None:
         files = [path for path in self._staging.rglob("*") if path.is_file()]
@@ -71,13 +67,14 @@ class OutputFolder:
         for name in fresh:
             (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             (self._staging / name).replace(self.folder / name)
-        for name in {name for name, _ in before} - set(fresh):
-            self._remove_stale(name)
+        for name, checksum in before:
+            if name not in fresh:
+                self._remove_stale(name, checksum)
         self._write_ledger([*fresh.items()])
 
-    def _remove_stale(self, name: str) -> None:
+    def _remove_stale(self, name: str, checksum: str) -> None:
         target = self.folder / name
-        if _is_inside(name) and self._is_ours(name) and not _identities([target]) & self._inputs:
+        if _is_inside(name) and _checksum(target) == checksum and not _identities([target]) & self._inputs:
             target.unlink()
             with suppress(OSError):  # Stops at the first folder that holds something else.
                 for parent in Path(name).parents[:-1]:
@@ -168,6 +165,8 @@ def _is_inside(name: str) -> bool:
 
 
 def _checksum(path: Path) -> str:
+    if not path.is_file():
+        return ""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
