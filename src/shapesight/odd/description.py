@@ -1,0 +1,235 @@
+"""What oddness keeps of each object: a few hundred bytes, so that a whole batch can be judged at once."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from shapesight.core.errors import InputError
+from shapesight.core.objects import Objects
+from shapesight.core.outlines import Outlines
+from shapesight.core.pool import imap
+from shapesight.core.ragged import Ragged
+from shapesight.core.shape import Shape
+from shapesight.core.types import Array, Bools, Floats, Ints
+from shapesight.measure.pose import as_complex, as_points, outer_rings, resample
+from shapesight.odd.traits import TRAITS, counted_rings, measure_traits
+
+if TYPE_CHECKING:
+    from shapesight.odd.normal import Normal
+
+POINTS, HOLE_POINTS = 96, 48
+CHUNK = 512
+"""Rows worked on at a time, which keeps the temporary arrays in the cache."""
+
+_FINE = 3  # Each point is the mean of this many, so it matters little where the steps fall on a corner.
+_CONTACT = 3.0  # Pixels from a neighbour within which the outline of a split object is a guess.
+_AREA = list(TRAITS).index("area")
+
+
+def _ring_type(points: int) -> np.dtype[Any]:
+    """Points about ``centre`` (pixels), in units of ``radius`` (the unit of length)."""
+    return np.dtype([("points", "<f2", (points, 2)), ("centre", "<f4", 2), ("radius", "<f4")])
+
+
+_HOLE = _ring_type(HOLE_POINTS)
+_ROW = np.dtype(
+    [
+        ("outer", _ring_type(POINTS)),
+        ("guessed", "u1", POINTS // 8),
+        ("traits", "<f4", len(TRAITS)),
+        ("to_pixels", "<f4", (2, 2)),  # Takes a step in the unit of length to one in pixels.
+        ("grain", "<f4"),  # How far the pixel grid may move the outline, in the unit of length.
+        ("cut", "?"),
+        ("spot", [("oddness", "<f4"), ("place", "<f4", 2), ("lighter", "<f4"), ("width", "<f4")]),
+    ]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Description:
+    """A record for each object, and for those that have holes a record of the largest.
+
+    Attributes
+    ----------
+    free_size
+        Whether the objects may have been drawn or photographed at different scales.
+    """
+
+    rows: Array
+    holes: Ragged
+    unit: str = "px"
+    free_size: bool = False
+
+    @classmethod
+    def concat(cls, parts: Sequence["Description"]) -> Self:
+        """Join descriptions in the order given."""
+        if not parts:
+            return cls(np.zeros(0, _ROW), Ragged(np.zeros(0, _HOLE), np.zeros(1, np.int64)))
+        rows = np.concatenate([part.rows for part in parts])
+        first = next((part for part in parts if len(part)), parts[0])
+        return cls(rows, Ragged.concat([part.holes for part in parts]), first.unit, first.free_size)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, rows: Ints) -> "Description":
+        return replace(self, rows=self.rows[rows], holes=self.holes.take(rows))
+
+    @property
+    def guessed(self) -> Bools:
+        """Which points of each outer ring lie where the object was cut from a neighbour."""
+        return np.unpackbits(self.rows["guessed"], axis=1).view(bool)
+
+    def scaled(self, factor: float, unit: str) -> "Description":
+        """The same objects with every length multiplied by ``factor``, in another unit."""
+        rows, holes = self.rows.copy(), self.holes.values.copy()
+        for lengths in rows["outer"]["radius"], holes["radius"], rows["grain"], rows["spot"]["width"]:
+            lengths *= factor
+        rows["to_pixels"] /= factor
+        rows["traits"][:, _AREA] += 2 * np.log(factor)
+        return replace(self, rows=rows, holes=Ragged(holes, self.holes.offsets), unit=unit)
+
+    def to_arrays(self) -> dict[str, Any]:
+        """As plain bytes, which only this release need read: for work in progress."""
+        return {
+            "rows": self.rows.view(np.uint8),
+            "holes": self.holes.values.view(np.uint8),
+            "has_hole": self.holes.sizes > 0,
+            "unit": self.unit,
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:
+        try:
+            rows, holes = arrays["rows"].view(_ROW), arrays["holes"].view(_HOLE)
+            offsets = np.concatenate([[0], np.cumsum(arrays["has_hole"] != 0)])
+            if rows.shape != (len(offsets) - 1,) or holes.shape != (offsets[-1],):
+                raise ValueError("its arrays differ in length")
+            return cls(rows, Ragged(holes, offsets), str(arrays["unit"]))
+        except (KeyError, ValueError, AttributeError) as error:
+            raise InputError(f"a saved description of objects is damaged: {error}") from error
+
+
+def ring_points(records: Array) -> Array:
+    """The rings of some records as complex points."""
+    return records["points"].astype(np.float32).view(np.complex64)[..., 0]
+
+
+def describe(
+    objects: Objects, *, scale: Floats | None = None, unit: str = "px", normal: "Normal | None" = None
+) -> Description:
+    """Describe a block of objects for ``odd.judge.judge``.
+
+    Parameters
+    ----------
+    scale : (2, 2) or (n, 2, 2), optional
+        Takes a step in pixels to one in ``unit``.
+    normal
+        Good examples. Interiors are compared with theirs now, while the picture is at hand.
+    """
+    scales = np.broadcast_to(np.eye(2) if scale is None else scale, (len(objects), 2, 2))
+    description = replace(describe_outlines(objects.outlines, scales), unit=unit)
+    rows, split = description.rows, objects.flagged("split")
+    rows["cut"] = objects.flagged("border")
+    rows["grain"] *= (0.6 if objects.subpixel else 1) * np.where(split, 2, 1)
+    if split.any():
+        rows["guessed"][split] = np.packbits(_contacts(objects.runs, rows[split], split), axis=1)
+    if normal is not None:
+        normal.inspect(description, list(objects))
+    return description
+
+
+def describe_shapes(shapes: Sequence[Shape], normal: "Normal | None" = None) -> Description:
+    """Describe separate figures, whose sizes may differ for no reason."""
+    outlines = Outlines.from_rings([shape.rings for shape in shapes])
+    description = describe_outlines(outlines, np.broadcast_to(np.eye(2), (len(shapes), 2, 2)))
+    description.rows["grain"] *= [_traced(shape) for shape in shapes]
+    description.rows["cut"] = [_cut(shape) for shape in shapes]
+    if normal is not None:
+        normal.inspect(description, shapes)
+    return replace(description, free_size=True)
+
+
+def describe_outlines(outlines: Outlines, scales: Floats) -> Description:
+    """Describe outlines traced on pixels, given (n, 2, 2) maps from pixels to the unit of length."""
+
+    def part(start: int) -> Description:
+        stop = min(start + CHUNK, len(outlines))
+        return _describe_part(outlines.part(start, stop), scales[start:stop])
+
+    return Description.concat(list(imap(part, range(0, len(outlines), CHUNK))))
+
+
+def _describe_part(outlines: Outlines, scales: Floats) -> Description:
+    determinants = np.linalg.det(scales)
+    # A scale that mirrors would turn every ring inside out.
+    scales = scales * np.column_stack([np.ones(len(scales)), np.sign(determinants)])[:, :, None]
+    points = outlines.points
+    (a, b), (c, d) = np.repeat(scales, points.sizes, axis=0).transpose(1, 2, 0)
+    x, y = points.values.T
+    outlines = outlines.with_points(np.column_stack([a * x + b * y, c * x + d * y]))
+    to_pixels = np.linalg.inv(scales)
+
+    rows = np.zeros(len(outlines), _ROW)
+    rows["outer"] = _ring_records(outer_rings(outlines), to_pixels, POINTS)
+    rows["traits"] = measure_traits(outlines, ring_points(rows["outer"]))
+    rows["to_pixels"], rows["grain"] = to_pixels, np.sqrt(np.abs(determinants))
+
+    areas = counted_rings(outlines)
+    largest = np.lexsort((areas, outlines.owners))[outlines.offsets[:-1]]
+    holed = areas[largest] < 0
+    holes = _ring_records(outlines.rings.take(largest[holed]), to_pixels[holed], HOLE_POINTS)
+    holes["points"] = holes["points"][:, ::-1]
+    return Description(rows, Ragged(holes, np.concatenate([[0], np.cumsum(holed)])))
+
+
+def _ring_records(rings: Ragged, to_pixels: Floats, count: int) -> Array:
+    fine = as_complex(resample(rings, count * _FINE))
+    points = sum(fine[:, part::_FINE] for part in range(_FINE)) / _FINE
+    centres = np.mean(points, axis=1)
+    points = points - centres[:, None]
+    radii = np.sqrt((points.real**2 + points.imag**2).mean(axis=1)).clip(1e-30)
+    records = np.zeros(len(rings), _ring_type(count))
+    records["points"], records["radius"] = as_points(points * (1 / radii[:, None])), radii
+    records["centre"] = np.einsum("nij,nj->ni", to_pixels, as_points(centres))
+    return records
+
+
+def in_pixels(points: Array, records: Array, to_pixels: Floats) -> Floats:
+    """Complex (n, k) points in the planes of n rings, as (n, k, 2) on the picture."""
+    steps = as_points(points * records["radius"][:, None]) @ to_pixels.swapaxes(1, 2)
+    return steps + records["centre"][:, None]
+
+
+def _contacts(runs: Ragged, rows: Array, split: Bools) -> Bools:
+    """Which points of the split objects' outer rings lie near a pixel of another object."""
+    starts = (runs.values[:, 0].astype(np.int64) << 32) + runs.values[:, 1]
+    order = np.argsort(starts)
+    starts, lengths, owners = starts[order], np.diff(runs.values[order, 1:])[:, 0], runs.owners[order]
+    points = as_complex(in_pixels(ring_points(rows["outer"]), rows["outer"], rows["to_pixels"]))
+    outward = -1j * np.exp(1j * np.angle(np.roll(points, -1, axis=1) - np.roll(points, 1, axis=1)))
+    near = np.zeros(points.shape, bool)
+    for reach in _CONTACT / 2, _CONTACT:
+        x, y = np.floor(as_points(points + reach * outward)).astype(np.int64).transpose(2, 0, 1)
+        keys = (y << 32) + x
+        run = (np.searchsorted(starts, keys, side="right") - 1).clip(0)
+        inside = (keys >= starts[run]) & (keys < starts[run] + lengths[run])
+        near |= inside & (owners[run] != np.flatnonzero(split)[:, None])
+    return near | np.roll(near, 1, axis=1) | np.roll(near, -1, axis=1)
+
+
+def _traced(shape: Shape) -> float:
+    """1 for an outline that steps from pixel to pixel, and 0 for a polygon, whose unit is unknown."""
+    ring = as_complex(max(shape.rings, key=len))
+    step = np.median(np.abs(np.diff(ring)))
+    return float(len(ring) >= 12 and 0.5 <= step <= 1.2)
+
+
+def _cut(shape: Shape) -> bool:
+    """Whether the edge of its photo cuts the figure. A silhouette is often cropped to fit, so is never cut."""
+    if shape.picture is None:
+        return False
+    points = np.concatenate(shape.rings)
+    return bool(points.min() < 0.5 or (points.max(axis=0) > np.subtract(shape.picture.box[2:], 0.5)).any())

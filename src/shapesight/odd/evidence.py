@@ -1,0 +1,148 @@
+"""Why one object is odd: a sentence, a place, and what a report needs to draw it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapesight.core.types import Array, Bools, Floats
+from shapesight.core.units import format_length
+from shapesight.odd.description import Description, in_pixels, ring_points
+from shapesight.odd.fitting import fit_rings, outward_normals
+from shapesight.odd.kinds import sample_of
+from shapesight.odd.traits import TRAITS
+from shapesight.odd.usual import CUES, LOCAL, Template, Usual
+
+_SIDES = "right", "lower right", "bottom", "lower left", "left", "upper left", "top", "upper right"
+_SHOWN, _DOTS = 3, 200
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """One cue that drew attention: the object's value among a sample of the others'."""
+
+    label: str
+    value: float
+    others: Floats
+    value_text: str
+    others_text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What makes one object odd, or what comes nearest to it. Points are in the picture's pixels.
+
+    Attributes
+    ----------
+    place : (2,)
+        Where the defect is; NaN if the object is odd as a whole.
+    outline, usual
+        The object's outer ring and largest hole, and those of its kind laid over them.
+    spreads
+        The cues that drew attention, the one in ``reason`` first.
+    """
+
+    reason: str
+    place: Floats
+    outline: list[Floats]
+    usual: list[Floats]
+    spreads: list[Spread]
+
+
+@dataclass(frozen=True, eq=False)
+class _Finding:
+    reason: str
+    spread: Spread
+    place: Floats | None = None
+    broad: bool = False
+
+
+def explain(one: Description, usual: Usual, ratings: Floats) -> Evidence:
+    """The evidence on a description of one object, given its rating on each cue."""
+    others = usual.values[sample_of(np.arange(len(usual.values)), _DOTS)]
+    findings: dict[int, _Finding] = {}
+    outline, laid = [], []
+    rings = (one.rows["outer"], usual.outline, one.guessed), (one.holes.values, usual.hole, None)
+    for cue, (record, template, guessed) in enumerate(rings):
+        outline.extend(in_pixels(ring_points(record), record, one.rows["to_pixels"]))
+        if template is not None and len(record):
+            findings[cue], ring = _gap(one, record, template, guessed, others[:, cue])
+            laid.append(ring)
+
+    cues = [int(cue) for cue in np.argsort(-ratings, kind="stable")[:_SHOWN] if ratings[cue] > 0] or [0]
+    cues = [cue for cue in cues if cue == cues[0] or ratings[cue] > 0.5]
+    # A gap all round says less than the plain trait that made it: "stretched", "bent", "too few holes".
+    plain = [cue for cue in range(LOCAL, CUES.index("meanvdn")) if ratings[cue] > 1]
+    if cues[0] >= CUES.index("meanvdn") and ratings[0] > 1:
+        cues.insert(0, 0)
+    if plain and (cues[0] >= CUES.index("meanvdn") or (cues[0] in findings and findings[cues[0]].broad)):
+        cues.insert(0, max(plain, key=ratings.__getitem__))
+    cues = list(dict.fromkeys(cues))[:_SHOWN]
+    for cue in cues:
+        if cue not in findings:
+            findings[cue] = _trait(one, cue, others[:, cue]) if cue >= LOCAL else _spot(one, others[:, cue])
+    first = findings[cues[0]]
+    place = np.full(2, np.nan) if first.place is None else first.place
+    return Evidence(first.reason, place, outline, laid, [findings[cue].spread for cue in cues])
+
+
+def _gap(
+    one: Description, record: Array, template: Template, guessed: Bools | None, others: Floats
+) -> tuple[_Finding, Floats]:
+    """The worst gap of one ring, and the template laid over the ring."""
+    fit = fit_rings(ring_points(record), template.ring, guessed)
+    gaps, at = fit.gaps[0], int(template.excess(fit)[0].argmax())
+    tip = template.ring[at] + gaps[at] * outward_normals(template.ring)[at]
+    drawn = in_pixels(fit.undo(np.append(template.ring, tip)), record, one.rows["to_pixels"])[0]
+    radius = float(record["radius"][0] / np.abs(fit.turns[0]))
+    others = others[np.isfinite(others)] * template.leeway[at]
+    others = radius * np.minimum(others + template.slack[at], 5 * others)
+    depth = abs(gaps[at]) * radius
+    size, within = format_length(depth, one.unit), format_length(_most(others, depth), one.unit)
+
+    is_hole = guessed is None
+    broad = np.mean(np.abs(gaps) > abs(gaps[at]) / 3) > 0.25
+    if broad:
+        what = f"{'hole' if is_hole else 'outline'} {size} {'outside' if gaps[at] > 0 else 'inside'} the usual"
+    else:
+        what = f"notch {size} deep" if (gaps[at] > 0) == is_hole else f"bump {size} high"
+    where = _side(drawn[-1] - record["centre"][0]) + (" of the hole" if is_hole and not broad else "")
+    label = "worst gap in the hole" if is_hole else "worst gap in the outline"
+    spread = Spread(label, depth, others, size, f"within {within}")
+    reason = f"{what} at the {where}; the others are within {within}"
+    return _Finding(reason, spread, drawn[-1], bool(broad)), drawn[:-1]
+
+
+def _trait(one: Description, cue: int, others: Floats) -> _Finding:
+    trait, value = TRAITS[CUES[cue]], float(one.rows["traits"][0, cue - LOCAL])
+    low, high = -_most(-others, -value), _most(others, value)
+    text = trait.show(value, one.unit)
+    span = " to ".join(dict.fromkeys(trait.show(end, one.unit) for end in (low, high)))
+    word = trait.higher if value > np.median(others) else trait.lower
+    reason = f"{word}: {trait.label} {text}; the others have {span}"
+    return _Finding(reason, Spread(trait.label, value, others, text, span))
+
+
+def _spot(one: Description, others: Floats) -> _Finding:
+    spot = one.rows["spot"][0]
+    offset = spot["place"] - one.rows["outer"]["centre"][0]
+    central = np.hypot(*offset) < 0.2 * one.rows["outer"]["radius"][0] * np.abs(one.rows["to_pixels"]).max()
+    tone = "lighter" if spot["lighter"] > 0.5 else "darker" if spot["lighter"] < -0.5 else "unusual"
+    times = spot["oddness"] / max(np.median(others), 1e-6)
+    reason = (
+        f"{tone} patch {format_length(spot['width'], one.unit)} across at the "
+        f"{'centre' if central else _side(offset)}; it differs {times:.1f} times as much as a good one's worst"
+    )
+    text = f"{spot['oddness']:.2f}"
+    spread = Spread("worst patch over its limit", spot["oddness"], others, text, f"up to {others.max():.2f}")
+    return _Finding(reason, spread, spot["place"].astype(np.float64))
+
+
+def _most(others: Floats, value: float) -> float:
+    """What nearly all the others stay below, leaving out the object itself and any as far out."""
+    middle = np.median(others)
+    sound = others[others <= middle + abs(value - middle) / 2]
+    return float(np.quantile(sound, 0.99, method="nearest"))
+
+
+def _side(offset: Floats) -> str:
+    return _SIDES[round(np.arctan2(offset[1], offset[0]) / (np.pi / 4)) % 8]

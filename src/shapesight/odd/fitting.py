@@ -1,0 +1,178 @@
+"""Laying rings over a template, and the gaps that remain.
+
+Rings here are rows of complex points at equal steps, centred, with a root-mean-square radius of 1.
+The fit gives little weight to the parts that do not fit, so that a chip does not drag the rest of
+the outline off the template and share its gap out.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapesight.core.jit import fast_kernel
+from shapesight.core.types import Array, Bools, Floats
+from shapesight.measure.pose import as_points
+
+_STEPS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Where each ring lies on the template.
+
+    A point ``z`` of a ring, conjugated first if it is ``mirrored``, lands on ``turn * z + shift``.
+    ``gaps[i, j]`` is how far ring ``i`` passes outside point ``j`` of the template; inside is negative.
+    """
+
+    turns: Array
+    shifts: Array
+    mirrored: Bools
+    gaps: Floats
+
+    def undo(self, points: Array) -> Array:
+        """Points of the template's plane, (k,), in the plane of each ring, (n, k)."""
+        back = (points - self.shifts[:, None]) / self.turns[:, None]
+        return np.where(self.mirrored[:, None], back.conj(), back)
+
+
+def fit_rings(rings: Array, template: Array, guessed: Bools | None = None) -> Fit:
+    """Fit (n, k) rings to a (k,) template at any rotation, size and mirroring.
+
+    Points that are ``guessed`` neither guide the fit nor leave a gap.
+    """
+    turns, starts, mirrored = _best_starts(rings, template)
+    count = len(template)
+    order = (np.where(mirrored, -1, 1)[:, None] * np.arange(count) + starts[:, None]) % count
+    ordered = np.take_along_axis(rings, order, axis=1)
+    ordered.imag[mirrored] *= -1
+    trust = np.ones(rings.shape) if guessed is None else 1.0 - np.take_along_axis(guessed, order, axis=1)
+    poses = np.column_stack([turns, np.zeros_like(turns)]).astype(np.complex128)
+    gaps = np.empty(rings.shape)
+    _refine(
+        as_points(ordered),
+        trust,
+        as_points(template),
+        poses.view(np.float64),
+        gaps,
+        np.empty((count, 2)),
+        np.empty((count, 4)),
+        np.empty((4, 5)),
+    )
+    return Fit(poses[:, 0], poses[:, 1], mirrored, gaps)
+
+
+def outward_normals(ring: Array) -> Array:
+    tangents = np.roll(ring, -1) - np.roll(ring, 1)
+    return -1j * tangents / np.maximum(np.abs(tangents), 1e-12)
+
+
+def _best_starts(rings: Array, template: Array) -> tuple[Array, Array, Bools]:
+    """The turn, the first point and the handedness at which each ring correlates best."""
+    spectra, wanted = np.fft.fft(rings), np.fft.fft(template).conj().astype(rings.dtype)
+    # Conjugating a spectrum mirrors its ring and lists it backwards, which keeps its direction.
+    products = np.fft.ifft(np.stack([spectra, spectra.conj()], axis=1) * wanted)
+    power = np.abs(products)
+    before, after = np.roll(power, 1, axis=2), np.roll(power, -1, axis=2)
+    # Peaks fall between samples, and those of a nearly symmetric figure are close in height.
+    fractions = (0.5 * (after - before) / np.maximum(2 * power - before - after, 1e-3)).clip(-0.5, 0.5)
+    peaks = power + 0.25 * (after - before) * fractions
+    sides, starts = np.divmod(peaks.reshape(len(rings), 2 * len(template)).argmax(axis=1), len(template))
+    rows = np.arange(len(rings))
+    slope = (products[rows, sides, (starts + 1) % len(template)] - products[rows, sides, starts - 1]) / 2
+    angles = np.angle(products[rows, sides, starts] + fractions[rows, sides, starts] * slope)
+    return np.exp(-1j * angles), np.where(sides, -starts, starts), sides == 1
+
+
+@fast_kernel
+def _nearest(x: float, y: float, ring: Floats, start: int) -> tuple[int, float, float, float]:
+    """Walk from ``start`` to the ring's nearest point. Also the signed distance to it and its direction."""
+    count = len(ring)
+    least = (ring[start, 0] - x) ** 2 + (ring[start, 1] - y) ** 2
+    at, before, after = start, start, start
+    while True:
+        before, after = at - 1 if at else count - 1, at + 1 if at + 1 < count else 0
+        behind = (ring[before, 0] - x) ** 2 + (ring[before, 1] - y) ** 2
+        ahead = (ring[after, 0] - x) ** 2 + (ring[after, 1] - y) ** 2
+        if ahead < least and ahead <= behind:
+            at, least = after, ahead
+        elif behind < least:
+            at, least = before, behind
+        else:
+            break
+    dx, dy = x - ring[at, 0], y - ring[at, 1]
+    tx, ty = ring[after, 0] - ring[before, 0], ring[after, 1] - ring[before, 1]
+    other = after if dx * tx + dy * ty > 0 else before
+    ex, ey = ring[other, 0] - ring[at, 0], ring[other, 1] - ring[at, 1]
+    along = (dx * ex + dy * ey) / (ex * ex + ey * ey + 1e-30)
+    if along > 0:
+        dx, dy = dx - along * ex, dy - along * ey
+        tx, ty = (ex, ey) if other == after else (-ex, -ey)
+    distance, length = np.sqrt(dx * dx + dy * dy), np.sqrt(tx * tx + ty * ty) + 1e-30
+    return at, distance if dx * ty - dy * tx > 0 else -distance, ty / length, -tx / length
+
+
+@fast_kernel
+def _step(moved: Floats, trust: Floats, found: Floats, system: Floats) -> None:
+    """Solve for the small change of size, angle and place that closes the gaps, into ``system[:, 4]``."""
+    scale = 1e-6
+    for point in range(len(moved)):
+        scale += 1.5 * trust[point] * abs(found[point, 1]) / len(moved)
+    for row in range(4):
+        for column in range(5):
+            # The damping holds still what the outline leaves free, such as a circle's angle.
+            system[row, column] = 0.05 if row == column else 0.0
+    for point in range(len(moved)):
+        x, y, gap, nx, ny = moved[point, 0], moved[point, 1], found[point, 1], found[point, 2], found[point, 3]
+        weight = trust[point] / (1 + (gap / scale) ** 2)
+        terms = (nx * x + ny * y, ny * x - nx * y, nx, ny, -gap)
+        for row in range(4):
+            for column in range(5):
+                system[row, column] += weight * terms[row] * terms[column]
+    for pivot in range(4):
+        for row in range(4):
+            factor = (system[row, pivot] - (row == pivot)) / system[pivot, pivot]
+            for column in range(4, pivot - 1, -1):
+                system[row, column] -= factor * system[pivot, column]
+
+
+@fast_kernel
+def _refine(
+    rings: Floats,
+    trusts: Floats,
+    template: Floats,
+    poses: Floats,
+    all_gaps: Floats,
+    moved: Floats,
+    found: Floats,
+    system: Floats,
+) -> None:
+    """Iterated closest points. ``found`` holds what ``_nearest`` gave for each point of the ring."""
+    count = len(template)
+    for index in range(len(rings)):
+        ring, trust, gaps = rings[index], trusts[index], all_gaps[index]
+        a, b, x, y = poses[index, 0], poses[index, 1], 0.0, 0.0
+        for step in range(_STEPS + 1):
+            for point in range(count):
+                moved[point, 0] = a * ring[point, 0] - b * ring[point, 1] + x
+                moved[point, 1] = b * ring[point, 0] + a * ring[point, 1] + y
+                start = int(found[point, 0]) if step else point
+                at, gap, nx, ny = _nearest(moved[point, 0], moved[point, 1], template, start)
+                found[point, 0], found[point, 1], found[point, 2], found[point, 3] = at, gap, nx, ny
+            if step < _STEPS:
+                _step(moved, trust, found, system)
+                c, s = 1 + system[0, 4], system[1, 4]
+                a, b = c * a - s * b, s * a + c * b
+                x, y = c * x - s * y + system[2, 4], s * x + c * y + system[3, 4]
+        poses[index, 0], poses[index, 1], poses[index, 2], poses[index, 3] = a, b, x, y
+        # A missing limb shows from the template's side, and a narrow spike only from the ring's.
+        for point in range(count):
+            gaps[point] = point
+        for point in range(count):
+            gaps[int(found[point, 0])] = point
+        for point in range(count):
+            at, gap, _, _ = _nearest(template[point, 0], template[point, 1], moved, int(gaps[point]))
+            gaps[point] = -gap * trust[at]
+        for point in range(count):
+            at, gap = int(found[point, 0]), found[point, 1] * trust[point]
+            if abs(gap) > abs(gaps[at]):
+                gaps[at] = gap

@@ -1,0 +1,127 @@
+"""The usual object of a kind, and how far each object departs from it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from shapesight.core.pool import imap
+from shapesight.core.types import Array, Bools, Floats, Ints
+from shapesight.odd.description import CHUNK, Description, ring_points
+from shapesight.odd.fitting import Fit, fit_rings, outward_normals
+from shapesight.odd.kinds import FEWEST, sample_of
+from shapesight.odd.limits import trait_limits, worst_limit
+from shapesight.odd.traits import TRAITS
+
+CUES = ("outline", "hole", "spot", *TRAITS)
+"""The ways to be odd: the worst local gap of two rings, the worst spot inside, and the traits."""
+LOCAL = CUES.index("spot") + 1
+
+_SAMPLE = 64
+_LEAST_GAP = 0.012  # Of the radius.
+_FREE_AREA = 1.0  # Separate figures are odd for their size only beyond this logarithm of their areas.
+_FLOORS, _GRAINY = (np.array([getattr(t, field) for t in TRAITS.values()]) for field in ("floor", "grainy"))
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    """The median of some rings.
+
+    Attributes
+    ----------
+    slack
+        The gap that sampling alone leaves at each point; it is large at corners.
+    leeway
+        How much more the rings vary at each point than at most, from 1 up.
+    """
+
+    ring: Array
+    slack: Floats
+    leeway: Floats
+
+    @classmethod
+    def of(cls, rings: Array, guessed: Bools | None = None) -> Self:
+        spectra = np.abs(np.fft.fft(rings))
+        ring = rings[np.abs(spectra - np.median(spectra, axis=0)).sum(axis=1).argmin()]
+        gaps = fit_rings(rings, ring, guessed).gaps
+        middle = np.median(gaps, axis=0)
+        ring = ring + middle * outward_normals(ring)
+        bend = np.abs(np.roll(ring, 1) + np.roll(ring, -1) - 2 * ring)
+        spread = _widened(np.median(np.abs(gaps - middle), axis=0))
+        trust = len(rings) / (len(rings) + 10)
+        leeway = 1 + trust * (spread / max(np.median(spread), _LEAST_GAP / 10) - 1).clip(0)
+        return cls(ring, 0.15 * _widened(bend), leeway)
+
+    def excess(self, fit: Fit) -> Floats:
+        """Each gap beyond what its place allows, on the scale of the steadier places."""
+        size = np.abs(fit.gaps)
+        return np.maximum(size - self.slack, 0.2 * size) / self.leeway
+
+
+@dataclass(frozen=True, eq=False)
+class Usual:
+    """One kind of object.
+
+    Attributes
+    ----------
+    outline, hole
+        The usual outer ring, and the usual largest hole if most have one.
+    values : (n, cues)
+        Of the objects that it was learned from. Local gaps are shares of the ring's radius.
+    """
+
+    outline: Template
+    hole: Template | None
+    values: Floats
+
+    @classmethod
+    def of(cls, description: Description, rows: Ints) -> Self:
+        sample = description.take(sample_of(rows, _SAMPLE))
+        holes = sample.holes.values
+        holed = len(holes) >= min(FEWEST, len(sample)) and 2 * len(holes) > len(sample)
+        outline = Template.of(ring_points(sample.rows["outer"]), sample.guessed)
+        hole = Template.of(ring_points(holes)) if holed else None
+        return cls(outline, hole, cls(outline, hole, np.empty(0)).measure(description, rows))
+
+    def measure(self, description: Description, rows: Ints) -> Floats:
+        """Every cue for some rows, as (n, cues)."""
+
+        def part(start: int) -> Floats:
+            some = description.take(rows[start : start + CHUNK])
+            values = np.full((len(some), len(CUES)), np.nan, np.float32)
+            fit = fit_rings(ring_points(some.rows["outer"]), self.outline.ring, some.guessed)
+            values[:, 0] = self.outline.excess(fit).max(axis=1)
+            if self.hole is not None:
+                fit = fit_rings(ring_points(some.holes.values), self.hole.ring)
+                values[some.holes.owners, 1] = self.hole.excess(fit).max(axis=1)
+            values[:, 2], values[:, LOCAL:] = some.rows["spot"]["oddness"], some.rows["traits"]
+            return values
+
+        return np.concatenate(list(imap(part, range(0, len(rows), CHUNK))))
+
+    def rate(self, description: Description, rows: Ints, values: Floats) -> Floats:
+        """Each cue's departure from the usual over its limit, as (n, cues). Above 1 is odd."""
+        grain = description.rows["grain"][rows]
+        coarseness = grain / description.rows["outer"]["radius"][rows]
+        ratings = np.zeros(values.shape, np.float32)
+        ratings[:, 0] = self._rate_gaps(0, values, coarseness)
+        if self.hole is not None and len(description.holes.values):
+            radii = description.holes.values["radius"].take(description.holes.offsets[rows], mode="clip")
+            ratings[:, 1] = self._rate_gaps(1, values, grain / radii)
+        ratings[:, 2] = values[:, 2]
+        centres, below, above = trait_limits(self.values[:, LOCAL:], len(rows))
+        for index, name in enumerate(TRAITS):
+            floor = _FREE_AREA if name == "area" and description.free_size else _FLOORS[index]
+            departure = values[:, LOCAL + index] - centres[index]
+            limit = np.where(departure < 0, below[index], above[index])
+            ratings[:, LOCAL + index] = np.abs(departure) / limit.clip(floor + _GRAINY[index] * coarseness)
+        return np.nan_to_num(ratings, copy=False)
+
+    def _rate_gaps(self, cue: int, values: Floats, coarseness: Floats) -> Floats:
+        known = self.values[:, cue]
+        limit = worst_limit(known[np.isfinite(known)], len(values))
+        return values[:, cue] / np.maximum(limit, _LEAST_GAP + coarseness)
+
+
+def _widened(values: Floats) -> Floats:
+    return np.maximum.reduce([values, np.roll(values, 1), np.roll(values, -1)])
