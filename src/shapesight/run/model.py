@@ -1,0 +1,88 @@
+"""The model file: what shapesight was taught, as one zip of JSON and arrays."""
+
+import importlib
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from shapesight.core.errors import InputError
+from shapesight.core.version import VERSION
+from shapesight.io.archive import read_archive, write_archive
+from shapesight.io.guards import PathLike
+
+if TYPE_CHECKING:
+    from shapesight.find.ribbons.model import RibbonModel
+    from shapesight.find.scorer import Scorer
+    from shapesight.name.library import Library
+    from shapesight.odd.normal import Normal
+
+FORMAT = 1
+MARK = b"content.json"
+"""How a model file begins, for ``check_output_file``."""
+
+_KIND = "shapesight model"
+# A part's code is imported only if a model holds that part, which keeps a scan's start short.
+_PARTS = {
+    "library": ("shapesight.name.library", "Library"),
+    "scorer": ("shapesight.find.scorer", "Scorer"),
+    "normal": ("shapesight.odd.normal", "Normal"),
+    "ribbons": ("shapesight.find.ribbons.model", "RibbonModel"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """What was taught. Any part may be missing.
+
+    Attributes
+    ----------
+    library
+        Named examples.
+    scorer
+        Which candidates are objects, learnt from annotated scenes.
+    normal
+        Known good examples.
+    ribbons
+        A kind of ribbon, learnt from masks.
+    """
+
+    library: "Library | None" = None
+    scorer: "Scorer | None" = None
+    normal: "Normal | None" = None
+    ribbons: "RibbonModel | None" = None
+
+
+def save_model(model: Model, path: PathLike) -> None:
+    """Write a model file, whole or not at all."""
+    parts = {name: part.to_arrays() for name in _PARTS if (part := getattr(model, name)) is not None}
+    write_archive(path, {"kind": _KIND, "format": FORMAT, "written_by": VERSION, "parts": parts})
+
+
+def load_model(path: PathLike) -> Model:
+    """Read and check a model file. No code in it is run.
+
+    Raises
+    ------
+    InputError
+        If the file is missing, damaged, not a model, or from a newer shapesight.
+    """
+    content = read_archive(path, "model")
+    kind, number, parts = (content.get(key) for key in ("kind", "format", "parts"))
+    if not isinstance(kind, str) or kind != _KIND or type(number) is not int or number < 1:
+        raise InputError(f"{path}: not a shapesight model, or a damaged one")
+    if number > FORMAT:
+        raise InputError(
+            f"{path}: a model of format {number}, and shapesight {VERSION} reads up to format {FORMAT}; "
+            "upgrade shapesight"
+        )
+    if not isinstance(parts, dict) or not set(parts) <= set(_PARTS):
+        raise InputError(f"{path}: a damaged model (its parts must be among {', '.join(_PARTS)})")
+    return Model(**{name: _load_part(path, name, arrays) for name, arrays in parts.items()})
+
+
+def _load_part(path: PathLike, name: str, arrays: Any) -> Any:
+    module, kind = _PARTS[name]
+    restore = getattr(importlib.import_module(module), kind).from_arrays
+    try:
+        return restore(arrays)
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
+        raise InputError(f"{path}: a damaged model ({name}: {error})") from error
