@@ -12,7 +12,9 @@ def test_a_point_spreads_as_a_gaussian_even_at_the_border(sigma, place):
     image = np.zeros((150, 203), np.float32)
     image[place] = 1
     expected = ndimage.gaussian_filter(image, sigma, truncate=6)
-    np.testing.assert_allclose(smooth(image, sigma), expected, atol=(0.015 if sigma == 4 else 0.01) * expected.max())
+    np.testing.assert_allclose(
+        smooth(image, sigma), expected, atol=(0.015 if sigma == 4 else 0.01) * expected.max()
+    )
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 40), (3, 2), (67, 1030)])
