@@ -1,0 +1,119 @@
+"""The formats that are decoded whole: all but TIFF.
+
+Pillow reads the headers. Where it would lose depth or time, imagecodecs decodes the pixels.
+"""
+
+import importlib
+import io
+import logging
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import imagecodecs
+import numpy as np
+from PIL import Image
+
+from shapesight.core.errors import InputError
+from shapesight.core.types import Array
+from shapesight.io.colours import shortest_palette, upright
+from shapesight.io.guards import check_extent, check_unpacked, import_extra, reading
+
+# libpng's remarks on valid files would otherwise be printed.
+logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
+
+_ORIENTATION = 0x0112
+_HEIF = rb"....ftyp(heic|heix|hevc|heim|heis|mif1|msf1)"
+_PLUGINS = {
+    rb"\x89PNG": "Png",
+    rb"\xff\xd8\xff": "Jpeg",
+    rb"GIF8": "Gif",
+    rb"BM": "Bmp",
+    rb"RIFF....WEBP": "WebP",
+    rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51": "Jpeg2K",
+    rb"P[1-6f]\s": "Ppm",
+    rb"....ftypavi[fs]": "Avif",
+}
+
+
+def read_bitmaps(name: str, head: bytes, *, indices: bool = False) -> Iterator[tuple[Array, bool]]:
+    """Each frame of a file that starts with ``head``, and whether its last channel is opacity.
+
+    With ``indices``, a palette is not applied.
+    """
+    if re.match(_HEIF, head, re.DOTALL):
+        yield _read_heif(name)
+        return
+    kind = next((kind for magic, kind in _PLUGINS.items() if re.match(magic, head, re.DOTALL)), None)
+    if kind is None:
+        raise InputError(
+            f"{name}: not a picture in a supported format"
+            " (PNG, JPEG, TIFF, BMP, GIF, WebP, JPEG 2000, PGM, PPM, AVIF, HEIC)"
+        )
+    damaged = f"damaged or incomplete {kind.upper()} file"
+    with reading(name, damaged):
+        data = Path(name).read_bytes()
+        # Image.open would apply Pillow's own limit of size, which is global and below a large scan's.
+        plugin = importlib.import_module(f"PIL.{kind}ImagePlugin")
+        image = getattr(plugin, f"{kind}ImageFile")(io.BytesIO(data))
+        frames = getattr(image, "n_frames", 1)
+    with reading(name):
+        check_extent(image.size, frames)
+        check_unpacked(image.width * image.height * len(image.getbands()), len(data))
+    for frame in range(frames):
+        with reading(name, damaged):
+            image.seek(frame)
+            pixels = _decode(image, data, indices) if frames == 1 else _load(image, indices)
+            # The PNG plugin's own getexif would decode the pixels again.
+            pixels = upright(pixels, Image.Image.getexif(image).get(_ORIENTATION))
+        yield pixels, pixels.shape[2:] in ((2,), (4,))
+
+
+def _decode(image: Any, data: bytes, indices: bool) -> Array:
+    if image.format == "JPEG":
+        # libjpeg would paint the missing part grey. The header is skipped: a thumbnail has an end too.
+        if data.find(b"\xff\xd9", image.fp.tell()) < 0:
+            raise EOFError("it ends before the picture does")
+        if image.mode != "CMYK":
+            return imagecodecs.jpeg8_decode(data)
+    if image.format == "PNG" and image.mode != "P":
+        return imagecodecs.png_decode(data)
+    if image.format == "JPEG2000":
+        return imagecodecs.jpeg2k_decode(data)
+    if image.format == "PPM" and image.mode not in ("1", "F"):
+        return _decode_netpbm(image, data)
+    return _load(image, indices)
+
+
+def _decode_netpbm(image: Any, data: bytes) -> Array:
+    """Pillow would stretch the values to a full range, and cut 16-bit colour to 8."""
+    codec, _, offset, arguments = image.tile[0]
+    wide = image.mode == "I" or (codec != "raw" and arguments[-1] > 255)
+    dtype = np.dtype(np.uint16 if wide else np.uint8)
+    shape = (image.height, image.width, 3) if image.mode == "RGB" else (image.height, image.width)
+    if codec == "ppm_plain":
+        return np.array(re.sub(rb"#.*", b"", data[offset:]).split(), dtype).reshape(shape)
+    return np.ndarray(shape, dtype.newbyteorder(">"), data, offset).astype(dtype)
+
+
+def _load(image: Image.Image, indices: bool) -> Array:
+    if image.mode == "P" and not indices:
+        # Converting a strip of every index lets Pillow settle the palette's format and transparency.
+        strip = image.crop((0, 0, 256, 1))
+        strip.putdata(range(256))
+        values, palette = np.asarray(image), np.asarray(strip.convert("RGBA"))[0]
+        used = np.flatnonzero(image.histogram())
+        palette = np.where(np.isin(np.arange(256), used)[:, None], palette, palette[used[0]])
+        palette = shortest_palette(palette)
+        return palette[:, 0].take(values) if palette.shape[1] == 1 else palette.take(values, axis=0)
+    modes = {"1": "L", "CMYK": "RGB"}
+    return np.array(image.convert(modes[image.mode]) if image.mode in modes else image)
+
+
+def _read_heif(name: str) -> tuple[Array, bool]:
+    pillow_heif = import_extra("pillow_heif", "heic", f"{name}: reading HEIC")
+    with reading(name, "damaged or incomplete HEIC file"):
+        image = pillow_heif.open_heif(name, convert_hdr_to_8bit=False, hdr_to_16bit=False)
+        check_unpacked(image.size[0] * image.size[1] * 3, Path(name).stat().st_size)
+        return np.array(image), image.has_alpha  # libheif has turned it upright.
