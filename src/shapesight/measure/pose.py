@@ -7,9 +7,10 @@ import numpy as np
 from shapesight.core.jit import kernel
 from shapesight.core.outlines import Outlines
 from shapesight.core.picture import Picture, grey
-from shapesight.core.ragged import Ragged
+from shapesight.core.ragged import Ragged, offsets_of
 from shapesight.core.runs import paint, rasterise
-from shapesight.core.types import Array, Floats
+from shapesight.core.types import Array, Floats, Ints
+from shapesight.measure.moments import region_moments
 
 CHIP_REACH = 2.2
 """Half a chip's side, in radii of gyration. A rod's ends lie at 1.73 and a disc's edge at 1.41."""
@@ -45,17 +46,12 @@ def as_points(z: Array) -> Floats:
 
 def standard_poses(outlines: Outlines, *, upright: bool = False) -> Poses:
     """Each object's pose, from the moments of its area. With ``upright`` nothing is turned."""
-    z = as_complex(outlines.rings.values)
-    origins = z[outlines.points.offsets[:-1]]
-    sums = np.zeros((len(outlines), 5), np.complex128)
-    _sum_moments(z, outlines.rings.offsets, outlines.offsets, sums)
-    mean, square, spread, skew = (sums[:, 1:] / np.maximum(sums[:, :1].real, 1e-300)).T
-    skew = skew - 2 * mean * spread - mean.conj() * square + 2 * mean * abs(mean) ** 2
-    axes = np.sqrt(np.maximum(spread.real - abs(mean) ** 2, 1e-300)).astype(np.complex128)
+    _, x, y, xx, xy, yy, xxx, xxy, xyy, yyy = region_moments(outlines)
+    axes = np.sqrt(xx + yy).astype(np.complex128)
     if not upright:
-        axes *= np.exp(0.5j * np.angle(square - mean**2))
-        axes[(skew * axes.conj()).real < 0] *= -1
-    return Poses(origins + mean, axes)
+        axes *= np.exp(0.5j * np.arctan2(2 * xy, xx - yy))
+        axes[(xxx + xyy) * axes.real + (xxy + yyy) * axes.imag < 0] *= -1
+    return Poses(x + 1j * y, axes)
 
 
 def standard_outlines(outlines: Outlines, poses: Poses) -> Outlines:
@@ -106,37 +102,50 @@ def resample(rings: Ragged, count: int) -> Floats:
 
     The first is the ring's corner farthest from its centre, so it does not matter where a ring starts.
     """
-    samples = np.empty((len(rings), count), np.complex128)
-    _resample(as_complex(rings.values), rings.offsets, samples)
-    return as_points(samples)
+    return as_points(_samples(rings, np.full(len(rings), count)).values.reshape(len(rings), count))
+
+
+def ring_lengths(rings: Ragged) -> Floats:
+    """The way round each ring."""
+    z = as_complex(rings.values)
+    return np.bincount(rings.owners, abs(z[_following(rings)] - z), len(rings))
+
+
+def edge_samples(outlines: Outlines, count: int) -> tuple[Array, Array]:
+    """Points spread evenly over all the rings of each object, and the way that the edge runs at each.
+
+    Both are (n, count) complex; the directions have length 1.
+    """
+    lengths, owners = ring_lengths(outlines.rings), outlines.owners
+    shares = count * lengths / np.bincount(owners, lengths)[owners]
+    counts = shares.astype(np.int64)
+    # The largest remainders get the points that are left, whatever the order of the rings.
+    order = np.lexsort((counts - shares, owners))
+    left = count - np.bincount(owners, counts)
+    counts[order] += np.arange(len(order)) - outlines.offsets[owners] < left[owners]
+    ends = _samples(outlines.rings.take(np.flatnonzero(counts)), 2 * counts[counts > 0])
+    before = np.empty(len(ends.values), np.int64)
+    before[_following(ends)] = np.arange(len(before))
+    steps = ends.values[1::2] - ends.values[before[::2]]
+    directions = np.divide(steps, abs(steps), out=np.ones_like(steps), where=steps != 0)
+    return ends.values[::2].reshape(-1, count), directions.reshape(-1, count)
+
+
+def _following(rings: Ragged) -> Ints:
+    following = np.arange(1, len(rings.values) + 1)
+    following[rings.offsets[1:] - 1] = rings.offsets[:-1]
+    return following
+
+
+def _samples(rings: Ragged, counts: Ints) -> Ragged:
+    samples = Ragged(np.empty(counts.sum(), np.complex128), offsets_of(counts))
+    _resample(as_complex(rings.values), rings.offsets, samples.values, samples.offsets)
+    return samples
 
 
 @kernel
-def _sum_moments(z: Array, ring_offsets: Array, offsets: Array, sums: Array) -> None:
-    """The integrals of 1, z, z^2, |z|^2 and z |z|^2, from each object's first point, over a fan."""
-    for row in range(len(sums)):
-        origin = z[ring_offsets[offsets[row]]]
-        for ring in range(offsets[row], offsets[row + 1]):
-            a = z[ring_offsets[ring + 1] - 1] - origin
-            for at in range(ring_offsets[ring], ring_offsets[ring + 1]):
-                b = z[at] - origin
-                area, both = (a.real * b.imag - a.imag * b.real) / 2, a + b
-                square = both * both + a * a + b * b
-                spread = both * both.conjugate() + a * a.conjugate() + b * b.conjugate()
-                cubes = a * a * a.conjugate() + b * b * b.conjugate()
-                skew = square * both.conjugate() + 2 * (both * (spread - both * both.conjugate()) + cubes)
-                sums[row, 0] += area
-                sums[row, 1] += both * (area / 3)
-                sums[row, 2] += square * (area / 12)
-                sums[row, 3] += spread * (area / 12)
-                sums[row, 4] += skew * (area / 60)
-                a = b
-
-
-@kernel
-def _resample(z: Array, offsets: Array, samples: Array) -> None:
-    count = samples.shape[1]
-    for ring in range(len(samples)):
+def _resample(z: Array, offsets: Ints, samples: Array, places: Ints) -> None:
+    for ring in range(len(offsets) - 1):
         first, last = offsets[ring], offsets[ring + 1]
         length, centre, a = 1e-300, 0j, z[last - 1]
         for at in range(first, last):
@@ -154,12 +163,12 @@ def _resample(z: Array, offsets: Array, samples: Array) -> None:
             if reach > farthest:
                 start, farthest = at, reach
         a, step, size, ahead = z[start], 0j, 1e-300, 0.0
-        for sample in range(count):
+        for sample in range(places[ring], places[ring + 1]):
             while ahead > size:
                 ahead -= size
                 a = z[start]
                 start = start + 1 if start + 1 < last else first
                 step = z[start] - a
                 size = max(np.sqrt(step.real * step.real + step.imag * step.imag), 1e-300)
-            samples[ring, sample] = a + step * (ahead / size)
-            ahead += length / count
+            samples[sample] = a + step * (ahead / size)
+            ahead += length / (places[ring + 1] - places[ring])
