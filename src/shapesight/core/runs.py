@@ -55,6 +55,23 @@ def connect(runs: Ints) -> Ragged:
     return group_runs(runs, roots)[0]
 
 
+def weld(runs: Ragged) -> Ragged:
+    """Join the runs of each object that touch end to end, as after merging labels."""
+    y, x0, x1 = runs.values.T
+    fresh = np.ones(len(y) + 1, bool)
+    fresh[1:-1] = (y[1:] != y[:-1]) | (x0[1:] != x1[:-1])
+    fresh[runs.offsets] = True
+    bounds = np.flatnonzero(fresh)
+    welded = runs.values.take(bounds[:-1], axis=0)
+    welded[:, 2] = x1[bounds[1:] - 1]
+    return Ragged(welded, np.searchsorted(bounds, runs.offsets))
+
+
+def shift(runs: Ragged, dx: int, dy: int) -> Ragged:
+    """The same objects, moved."""
+    return Ragged(runs.values + np.array([dy, dx, dx], np.int32), runs.offsets)
+
+
 def areas(runs: Ragged) -> Ints:
     """The pixel count of each object."""
     return np.diff(offsets_of(runs.values[:, 2] - runs.values[:, 1])[runs.offsets])
