@@ -1,0 +1,192 @@
+"""Estimating the objects' habits from their sightings, by linking and fitting in turn."""
+
+from dataclasses import replace
+from itertools import pairwise, product
+
+import numpy as np
+
+from shapesight.core.types import Floats
+from shapesight.relate.nearest import nearest, nearest_others
+from shapesight.track.motion import AGE, ORIGIN, Motion, follow
+from shapesight.track.sweep import Habits, Links, Sightings, look_ahead, sweep
+
+_SAMPLE = 4000  # Sightings enough to fit eight numbers.
+_FITTED = 6  # The leading fields of Motion, which are searched for on a log scale.
+
+
+def first_habits(sightings: Sightings, max_gap: int, limit: float) -> Habits:
+    """Try several kinds of motion on a sample, and keep the one that explains it best."""
+    sample = _sample(sightings)
+    frames = [sample.points[start:stop] for start, stop in pairwise(sample.bounds())]
+    pairs = list(pairwise(frames))[:: max(1, len(frames) // 8)]
+    step = _step(pairs, np.zeros(2))
+    spacing = _spacing(frames[:: max(1, len(frames) // 8)], step)
+    step = min(max(step, spacing / 1000), limit)
+    drift = _drift(pairs, spacing)
+    guesses = [_guess(step, 0.6, 0.05, np.zeros(2)), _guess(2 * step, 0.0, 0.8, np.zeros(2))]
+    if np.hypot(*drift) > spacing / 4:
+        guesses.append(_guess(max(_step(pairs, drift), spacing / 1000), 0.3, 0.3, drift))
+    onward = np.tile(8.0 / np.arange(1, max_gap + 2) ** 2, (3, 1))
+    fresh = np.full(3, 0.1 / spacing**2)
+    unknown = np.ones(sightings.looks.shape[1])
+    trials = [
+        _settle(sample, Habits(guess, spacing, onward, fresh, unknown, unknown, limit)) for guess in guesses
+    ]
+    # Diffusion takes the gains off the optimal locus, and has to earn that.
+    return max(trials, key=lambda trial: trial[0] - 0.01 * len(sample) * (trial[1].motion.diffusion > 0))[1]
+
+
+def refit(sightings: Sightings, links: Links, habits: Habits) -> Habits:
+    """The habits that these links show."""
+    onward, fresh = _rates(sightings, links, habits.onward.shape[1])
+    habits = replace(habits, onward=onward, fresh=fresh / habits.spacing**2)
+    # Whole tracks, in a scrambled order.
+    rows = np.sort(np.argsort(links.states[:, ORIGIN] * 0.6180339887 % 1, kind="stable")[:_SAMPLE])
+    sample, before = sightings[rows], links.before[rows]
+    before = np.where(before < 0, -1, np.searchsorted(rows, before))
+    linked = np.flatnonzero(before >= 0)
+    if not len(linked):
+        return habits
+    steps = sample.points[linked] - sample.points[before[linked]]
+    drift = steps[:, :2].sum(axis=0) / steps[:, 2].sum()
+    motion = habits.motion._replace(drift_x=float(drift[0]), drift_y=float(drift[1]))
+    least = (np.median(np.hypot(*steps[:, :2].T)) / 100) ** 2 + (habits.spacing / 1e4) ** 2
+    spreads = _typical(sample.looks[linked] - np.roll(sample.looks[linked], 1, axis=0), 1e-3)
+    changes = _typical(sample.looks[linked] - sample.looks[before[linked]], spreads / 30)
+    motion = _likeliest(sample.points, Links.empty(len(rows))._replace(before=before), motion, least)
+    return replace(habits, motion=motion, changes=np.minimum(changes, spreads), spreads=spreads)
+
+
+def _sample(sightings: Sightings) -> Sightings:
+    """A few thousand sightings that lie together, in place and in time, from the middle frames."""
+    bounds = sightings.bounds()
+    count = int(np.clip(_SAMPLE * len(bounds) // len(sightings), 12, 64))
+    first = max(0, int(np.searchsorted(bounds, len(sightings) // 2)) - count // 2)
+    first = max(0, min(first, len(bounds) - 1 - count))
+    stretch = sightings[bounds[first] : bounds[min(first + count, len(bounds) - 1)]]
+    if len(stretch) <= _SAMPLE:
+        return stretch
+    places = stretch.points[:, :2]
+    distances = np.abs(places - np.median(places, axis=0)).max(axis=1)
+    return stretch[np.sort(np.argpartition(distances, _SAMPLE)[:_SAMPLE])]
+
+
+def _step(pairs: list[tuple[Floats, Floats]], drift: Floats) -> float:
+    """The usual distance to the nearest sighting of the next frame, for each frame between."""
+    steps = []
+    for early, late in pairs:
+        gap = late[0, 2] - early[0, 2]
+        steps.append(nearest(late[:, :2], early[:, :2] + gap * drift, 1)[0] / gap)
+    return float(np.median(np.concatenate(steps))) if steps else 0.0
+
+
+def _spacing(frames: list[Floats], step: float) -> float:
+    distances = np.concatenate([nearest_others(frame[:, :2], 1)[0].ravel() for frame in frames])
+    if 2 * np.count_nonzero(distances) > sum(map(len, frames)):
+        # Among points strewn at random, the median distance to the nearest is 0.47 spacings.
+        return float(np.median(distances[distances > 0])) / 0.47
+    return max(float(np.ptp(np.concatenate(frames)[:, :2], axis=0).max()), 20 * step) or 1.0
+
+
+def _drift(pairs: list[tuple[Floats, Floats]], spacing: float) -> Floats:
+    """The commonest step from any sighting to any of the next frame: a belt, or a current."""
+    steps = [np.zeros((1, 2))]
+    for early, late in pairs:
+        steps.append((late[:400, None, :2] - early[:100, :2]).reshape(-1, 2) / (late[0, 2] - early[0, 2]))
+    votes = np.concatenate(steps)
+    _, cell, counts = np.unique(
+        np.round(votes * 3 / spacing) @ [1, 1e6], return_inverse=True, return_counts=True
+    )
+    return votes[cell == counts.argmax()].mean(axis=0)
+
+
+def _guess(step: float, diffusion: float, speed: float, drift: Floats) -> Motion:
+    square = step**2
+    return Motion(
+        square / 200, diffusion * square, speed * square / 200, speed * square, 0.02, 0.02, *drift.tolist()
+    )
+
+
+def _settle(sample: Sightings, habits: Habits) -> tuple[float, Habits]:
+    """Link and fit in turn. Also returns the log likelihood that the sample ends with."""
+    score = -np.inf
+    for _ in range(8):
+        links = sweep(sample, habits)
+        links = sweep(sample, habits, look_ahead(sample, habits, links))
+        habits = refit(sample, links, habits)
+        follow(sample.points, *links, (0, len(sample)), habits.motion)
+        earlier, score = score, _log_likelihood(sample, links, habits.spacing)
+        if score < earlier + 0.01 * len(sample):
+            break
+    return score, habits
+
+
+def _log_likelihood(sample: Sightings, links: Links, spacing: float) -> float:
+    """Of the steps, of the places where tracks start, and of the choices to go on, skip or end."""
+    linked = links.before >= 0
+    gaps = np.where(linked, sample.frames - sample.frames[links.before], 0)
+    counts = np.unique(gaps, return_counts=True)[1]
+    starts = len(sample) - np.count_nonzero(linked)
+    births = starts * (np.log(starts / len(sample) / spacing**2) - 1)
+    return float(np.log(links.likelihoods).sum() + births + counts @ np.log(counts / len(sample)))
+
+
+def _rates(sightings: Sightings, links: Links, gaps: int) -> tuple[Floats, Floats]:
+    """``Habits.onward``, and ``Habits.fresh`` for a spacing of 1.
+
+    Sightings are either clutter, seen once, or belong to objects that end at a steady rate. Clutter
+    forms short tracks by chance, so only longer ones are trusted to show that rate.
+    """
+    frames, after, ages = sightings.frames, links.after, links.states[:, AGE]
+    proof = min(3, (len(sightings.bounds()) - 2) // 2)
+    # A track that stops with the frames has not ended.
+    tried = np.flatnonzero((ages >= proof) & (frames < frames[-1]))
+    skipped = np.where(after[tried] < 0, gaps, frames[after[tried]] - frames[tried] - 1).astype(np.int64)
+    skipped = skipped[frames[tried] + np.minimum(skipped + 1, gaps) <= frames[-1]]
+    shares = np.bincount(skipped, minlength=gaps + 1) + np.append(2 / np.arange(1, gaps + 1) ** 2, 0.5)
+    shares /= shares.sum()
+    ending, later = shares[-1], np.cumsum(shares[:0:-1])[::-1]
+
+    starts = (ages == 0) & (frames > frames[0])
+    origins = links.states[ages >= proof, ORIGIN].astype(np.int64)
+    proved = np.zeros(len(frames), bool)
+    proved[origins] = True
+    births = np.count_nonzero(starts & proved) / (1 - ending) ** proof + 0.5
+    clutter = max(np.count_nonzero(starts) - births, 0)
+    onward = shares[:-1] / (later + np.array([[clutter / births], [0], [clutter / len(frames)]]))
+    return onward, (births + np.array([clutter / ending, 0, clutter])) / len(frames)
+
+
+def _typical(differences: Floats, least: Floats | float) -> Floats:
+    """A robust standard deviation of each column, about zero."""
+    sizes = np.ma.masked_invalid(np.abs(differences))
+    return np.maximum(1.4 * np.ma.median(sizes, axis=0).filled(0), least) if sizes.size else np.empty(0)
+
+
+def _likeliest(points: Floats, links: Links, motion: Motion, least: float) -> Motion:
+    """Search, a number at a time, for the motion that best foresees the links. No noise is below ``least``."""
+    count = np.count_nonzero(links.before >= 0)
+    lowest = [
+        least,
+        least / 100 * (motion.diffusion > 0),
+        least / 100,
+        least,
+        max(1 / (count + 4), 1e-4),
+        1e-3,
+    ]
+
+    def scored(values: Floats) -> tuple[float, Floats]:
+        # A velocity that changes by as much as velocities differ is diffusion under another name.
+        values = np.clip(values, lowest, [np.inf, np.inf, max(values[3], least) / 2, np.inf, 0.3, 0.5])
+        follow(points, *links, (0, len(points)), Motion(*values.tolist(), *motion[_FITTED:]))
+        return float(np.log(links.likelihoods).sum()), values
+
+    best, values = scored(np.array(motion[:_FITTED]))
+    for factor, field in product((4, 2, 1.4), np.eye(_FITTED)):
+        for change in (factor**field, factor**-field):
+            before = best
+            while (trial := scored(values * change))[0] > best + 0.05:
+                best, values = trial
+            if best > before:
+                break
+    return Motion(*values.tolist(), *motion[_FITTED:])

@@ -1,0 +1,124 @@
+"""Linking a stream of frames, a window at a time."""
+
+from bisect import bisect
+
+import numpy as np
+
+from shapesight.core.errors import UsageError
+from shapesight.core.types import Array
+from shapesight.track.division import find_mothers
+from shapesight.track.fitting import first_habits, refit
+from shapesight.track.motion import AGE, ORIGIN, follow, smooth
+from shapesight.track.sweep import NO_STATES, Habits, Links, Sightings, look_ahead, sweep
+
+COLUMNS = ("track", "parent", "x_smooth", "y_smooth", "vx", "vy")
+DEFAULT_GAP = 3
+LONGEST_GAP = 1000
+
+# A window settles at least this many sightings and frames, and sees some frames more.
+_WINDOW_SIGHTINGS = 60_000
+_WINDOW_FRAMES = 32
+_FORESIGHT = 4
+
+
+class Linker:
+    """Gives sightings their tracks, holding only one window of frames at a time.
+
+    Each window is linked forwards, backwards and forwards again, so that a link is chosen knowing both
+    where the track came from and where the sighting goes next.
+
+    Attributes
+    ----------
+    habits
+        The estimates from the latest window; None before the first.
+    count
+        The number of tracks so far.
+    """
+
+    def __init__(self, *, max_distance: float | None = None, max_gap: int = DEFAULT_GAP) -> None:
+        if max_distance is not None and not max_distance > 0:
+            raise UsageError(f"--max-distance must be above 0, got {max_distance}")
+        if not 0 <= max_gap <= LONGEST_GAP:
+            raise UsageError(f"--max-gap must be from 0 to {LONGEST_GAP} frames, got {max_gap}")
+        self.habits: Habits | None = None
+        self.count = 0
+        self._limit, self._gap = float(max_distance or np.inf), max_gap
+        # The first rows that wait are already settled: the ends of the tracks that are still open.
+        self._waiting: list[Sightings] = []
+        self._size = 0
+        self._open_states, self._open_tracks = NO_STATES, np.empty((0, 2), np.int64)
+
+    def add(self, sightings: Sightings) -> list[dict[str, Array]]:
+        """Take one or more whole frames, later than all before. Returns blocks of ``COLUMNS``.
+
+        The blocks' rows follow the order of the sightings, some frames behind.
+        """
+        self._waiting.append(sightings)
+        self._size += len(sightings)
+        blocks = []
+        if self._size > _WINDOW_SIGHTINGS:
+            rest = Sightings.concat(self._waiting)
+            while ends := self._window(rest):
+                cut, stop = ends
+                block, still_open = self._settle(rest[:stop], cut)
+                blocks.append(block)
+                # Moving the open ends up to the cut spares copying all that comes after it.
+                start = cut - len(still_open)
+                rest.points[start:cut], rest.looks[start:cut] = (
+                    rest.points[still_open],
+                    rest.looks[still_open],
+                )
+                rest = rest[start:]
+            self._waiting, self._size = [rest], len(rest)
+        return blocks
+
+    def finish(self) -> list[dict[str, Array]]:
+        """The rows that are left, once there are no more frames."""
+        if self._size == len(self._open_states):
+            return []
+        return [self._settle(Sightings.concat(self._waiting), self._size)[0]]
+
+    def _window(self, sightings: Sightings) -> tuple[int, int] | None:
+        """The rows at which the next window stops settling and stops looking, if they have arrived."""
+        frames, first = sightings.frames, len(self._open_states)
+        if len(frames) <= first + _WINDOW_SIGHTINGS:
+            return None
+        last = max(frames[first + _WINDOW_SIGHTINGS], frames[first] + _WINDOW_FRAMES)
+        cut, stop = bisect(frames, last), bisect(frames, last + self._gap + _FORESIGHT)
+        return (cut, stop) if stop < len(frames) else None
+
+    def _settle(self, window: Sightings, cut: int) -> tuple[dict[str, Array], Array]:
+        """The columns of the new rows before ``cut``, and the rows that end tracks which may go on."""
+        points, first = window.points, len(self._open_states)
+        links, habits = self._link(window)
+        mothers = find_mothers(points, links, habits)
+        links.before[mothers >= 0] = -1
+        follow(points, *links, (first, len(points)), habits.motion)
+
+        tracks = np.zeros((len(points) + 1, 2), np.int64)  # Track and parent; the last row stands for none.
+        tracks[:first] = self._open_tracks
+        origins = links.states[:cut, ORIGIN].astype(np.int64)
+        born = first + np.flatnonzero(links.before[first:cut] < 0)
+        tracks[born, 0] = self.count + 1 + np.arange(len(born))
+        tracks[born, 1] = tracks[np.append(origins, -1)[mothers[born]], 0]
+        tracks = tracks[origins]
+        after = links.after[:cut]
+        smoothed = smooth(points, links.before, links.states, first, habits.motion)[:cut]
+        smoothed[(links.states[:cut, AGE] == 0) & (after < 0), 2:] = np.nan
+
+        is_open = ((after < 0) | (after >= cut)) & (points[:cut, 2] >= points[cut - 1, 2] - self._gap)
+        is_open[mothers[born][mothers[born] >= 0]] = False
+        still_open = np.flatnonzero(is_open)
+        self._open_states, self._open_tracks = links.states[still_open], tracks[still_open]
+        self._open_states[:, ORIGIN] = np.arange(len(still_open))
+        self.habits, self.count = habits, self.count + len(born)
+        return dict(zip(COLUMNS, [*tracks[first:].T, *smoothed[first:].T], strict=True)), still_open
+
+    def _link(self, window: Sightings) -> tuple[Links, Habits]:
+        habits = self.habits or first_habits(window, self._gap, self._limit)
+        links = sweep(window, habits, None, self._open_states)
+        # A second round mends a few more links, and on a short sequence it costs nothing that is felt.
+        for _ in range(2 if len(window) < _WINDOW_SIGHTINGS else 1):
+            habits = refit(window, links, habits)
+            links = sweep(window, habits, look_ahead(window, habits, links), self._open_states)
+        return links, habits
