@@ -1,0 +1,47 @@
+"""Fixtures that open reports in a real browser."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+OFFLINE = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    # Playwright's event loop stays running in this thread, so it must end before other modules' tests.
+    from playwright.sync_api import sync_playwright
+
+    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if program is None:
+        pytest.skip("needs chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
+
+
+@pytest.fixture
+def open_report(browser):
+    """Open an HTML file as a Playwright page. A script error or a request for anything else fails the test."""
+    context = browser.new_context(viewport={"width": 1400, "height": 900}, offline=True)
+    problems = []
+
+    def open_file(path):
+        address = Path(path).resolve().as_uri()
+        page = context.new_page()
+        page.on("pageerror", problems.append)
+        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+        page.on("request", lambda sent: sent.url.startswith((address, "data:")) or problems.append(sent.url))
+        page.goto(address)
+        return page
+
+    yield open_file
+    context.close()
+    assert problems == []
