@@ -7,7 +7,7 @@ import numpy as np
 
 from shapesight.core.jit import kernel
 from shapesight.core.ragged import Ragged
-from shapesight.core.types import Floats, Ints
+from shapesight.core.types import Bools, Floats, Ints
 
 RAYS = 48
 """The fewest rays at which the paper's choices no longer changed."""
@@ -53,7 +53,7 @@ def sequence_features(radii: Floats) -> dict[str, Floats]:
         "dsquare": s.var(axis=1),
         "avdive": dive / mean,
         "alt": (above != np.roll(above, 1, axis=1)).sum(axis=1),
-        "maximal": _count_maxima(s.round(9)),
+        "maximal": maxima(s).sum(axis=1),
         "perimeter": perimeter,
         "area": area * longest**2,
         "p_over_a": perimeter / area,
@@ -74,11 +74,12 @@ def kernel_point(ring: Floats) -> Floats | None:
     return best.x[:2] if best.success and best.x[2] > 0 else None
 
 
-def _count_maxima(s: Floats) -> Floats:
-    """Radii above the two before them and not below the two after, which gives the paper's counts."""
+def maxima(radii: Floats) -> Bools:
+    """Which radii are above the two before them and not below the two after, as the paper counts them."""
+    s = radii.round(9)
     before = np.maximum(np.roll(s, 1, axis=1), np.roll(s, 2, axis=1))
     after = np.maximum(np.roll(s, -1, axis=1), np.roll(s, -2, axis=1))
-    return ((s > before) & (s >= after)).sum(axis=1)
+    return (s > before) & (s >= after)
 
 
 @kernel

@@ -25,7 +25,6 @@ CHUNK = 512
 
 _FINE = 3  # Each point is the mean of this many, so it matters little where the steps fall on a corner.
 _CONTACT = 3.0  # Pixels from a neighbour within which the outline of a split object is a guess.
-_AREA = list(TRAITS).index("area")
 
 
 def _ring_type(points: int) -> np.dtype[Any]:
@@ -82,14 +81,23 @@ class Description:
         """Which points of each outer ring lie where the object was cut from a neighbour."""
         return np.unpackbits(self.rows["guessed"], axis=1).view(bool)
 
+    def trait(self, name: str) -> Floats:
+        return self.rows["traits"][:, list(TRAITS).index(name)]
+
+    @property
+    def pixel_sizes(self) -> Floats:
+        """The side of a pixel at each object, in the unit of length."""
+        return np.abs(np.linalg.det(self.rows["to_pixels"])) ** -0.5
+
     def scaled(self, factor: float, unit: str) -> "Description":
         """The same objects with every length multiplied by ``factor``, in another unit."""
         rows, holes = self.rows.copy(), self.holes.values.copy()
         for lengths in rows["outer"]["radius"], holes["radius"], rows["grain"], rows["spot"]["width"]:
             lengths *= factor
         rows["to_pixels"] /= factor
-        rows["traits"][:, _AREA] += 2 * np.log(factor)
-        return replace(self, rows=rows, holes=Ragged(holes, self.holes.offsets), unit=unit)
+        scaled = replace(self, rows=rows, holes=Ragged(holes, self.holes.offsets), unit=unit)
+        scaled.trait("area")[:] += 2 * np.log(factor)
+        return scaled
 
     def to_arrays(self) -> dict[str, Any]:
         """As plain bytes, which only this release need read: for work in progress."""
@@ -145,7 +153,7 @@ def describe_shapes(shapes: Sequence[Shape], normal: "Normal | None" = None) -> 
     """Describe separate figures, whose sizes may differ for no reason."""
     outlines = Outlines.from_rings([shape.rings for shape in shapes])
     description = describe_outlines(outlines, np.broadcast_to(np.eye(2), (len(shapes), 2, 2)))
-    description.rows["grain"] *= [_traced(shape) for shape in shapes]
+    description.rows["grain"] *= [pixel_of(shape) for shape in shapes]
     description.rows["cut"] = [_cut(shape) for shape in shapes]
     if normal is not None:
         normal.inspect(description, shapes)
@@ -175,6 +183,7 @@ def _describe_part(outlines: Outlines, scales: Floats) -> Description:
     rows = np.zeros(len(outlines), _ROW)
     rows["outer"] = _ring_records(outer_rings(outlines), to_pixels, POINTS)
     rows["traits"] = measure_traits(outlines, ring_points(rows["outer"]))
+    rows["spot"]["oddness"] = np.nan
     rows["to_pixels"], rows["grain"] = to_pixels, np.sqrt(np.abs(determinants))
 
     areas = counted_rings(outlines)
@@ -220,11 +229,11 @@ def _contacts(runs: Ragged, rows: Array, split: Bools) -> Bools:
     return near | np.roll(near, 1, axis=1) | np.roll(near, -1, axis=1)
 
 
-def _traced(shape: Shape) -> float:
+def pixel_of(shape: Shape) -> float:
     """1 for an outline that steps from pixel to pixel, and 0 for a polygon, whose unit is unknown."""
     ring = as_complex(max(shape.rings, key=len))
     step = np.median(np.abs(np.diff(ring)))
-    return float(len(ring) >= 12 and 0.5 <= step <= 1.2)
+    return float(shape.picture is not None or (len(ring) >= 12 and 0.5 <= step <= 1.2))
 
 
 def _cut(shape: Shape) -> bool:

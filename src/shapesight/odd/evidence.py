@@ -33,8 +33,8 @@ class Evidence:
 
     Attributes
     ----------
-    place : (2,)
-        Where the defect is; NaN if the object is odd as a whole.
+    place, reach
+        Where the defect is, NaN if the object is odd as a whole; and about how far it extends.
     outline, usual
         The object's outer ring and largest hole, and those of its kind laid over them.
     spreads
@@ -43,6 +43,7 @@ class Evidence:
 
     reason: str
     place: Floats
+    reach: float
     outline: list[Floats]
     usual: list[Floats]
     spreads: list[Spread]
@@ -53,6 +54,7 @@ class _Finding:
     reason: str
     spread: Spread
     place: Floats | None = None
+    reach: float = 0.0
     broad: bool = False
 
 
@@ -82,7 +84,7 @@ def explain(one: Description, usual: Usual, ratings: Floats) -> Evidence:
             findings[cue] = _trait(one, cue, others[:, cue]) if cue >= LOCAL else _spot(one, others[:, cue])
     first = findings[cues[0]]
     place = np.full(2, np.nan) if first.place is None else first.place
-    return Evidence(first.reason, place, outline, laid, [findings[cue].spread for cue in cues])
+    return Evidence(first.reason, place, first.reach, outline, laid, [findings[cue].spread for cue in cues])
 
 
 def _gap(
@@ -97,26 +99,34 @@ def _gap(
     others = others[np.isfinite(others)] * template.leeway[at]
     others = radius * np.minimum(others + template.slack[at], 5 * others)
     depth = abs(gaps[at]) * radius
-    size, within = format_length(depth, one.unit), format_length(_most(others, depth), one.unit)
+    finest = max(0.1 * one.rows["grain"][0], 0.001 * radius)
+    size, within = (format_length(gap, one.unit) for gap in (depth, max(_most(others, depth), finest)))
 
     is_hole = guessed is None
     broad = np.mean(np.abs(gaps) > abs(gaps[at]) / 3) > 0.25
     if broad:
-        what = f"{'hole' if is_hole else 'outline'} {size} {'outside' if gaps[at] > 0 else 'inside'} the usual"
+        what = (
+            f"{'hole' if is_hole else 'outline'} {size} {'outside' if gaps[at] > 0 else 'inside'} the usual"
+        )
     else:
         what = f"notch {size} deep" if (gaps[at] > 0) == is_hole else f"bump {size} high"
     where = _side(drawn[-1] - record["centre"][0]) + (" of the hole" if is_hole and not broad else "")
     label = "worst gap in the hole" if is_hole else "worst gap in the outline"
     spread = Spread(label, depth, others, size, f"within {within}")
     reason = f"{what} at the {where}; the others are within {within}"
-    return _Finding(reason, spread, drawn[-1], bool(broad)), drawn[:-1]
+    return _Finding(reason, spread, drawn[-1], 1.3 * depth / one.pixel_sizes[0] * ~broad, bool(broad)), drawn[
+        :-1
+    ]
 
 
 def _trait(one: Description, cue: int, others: Floats) -> _Finding:
-    trait, value = TRAITS[CUES[cue]], float(one.rows["traits"][0, cue - LOCAL])
-    low, high = -_most(-others, -value), _most(others, value)
-    text = trait.show(value, one.unit)
-    span = " to ".join(dict.fromkeys(trait.show(end, one.unit) for end in (low, high)))
+    trait = TRAITS[CUES[cue]]
+    value, others = float(trait.numbers(one.trait(CUES[cue]))[0]), trait.numbers(others)
+    ends = -_most(-others, -value), _most(others, value)
+    text, span = (
+        trait.text(value, one.unit),
+        " to ".join(dict.fromkeys(trait.text(end, one.unit) for end in ends)),
+    )
     word = trait.higher if value > np.median(others) else trait.lower
     reason = f"{word}: {trait.label} {text}; the others have {span}"
     return _Finding(reason, Spread(trait.label, value, others, text, span))
@@ -126,15 +136,15 @@ def _spot(one: Description, others: Floats) -> _Finding:
     spot = one.rows["spot"][0]
     offset = spot["place"] - one.rows["outer"]["centre"][0]
     central = np.hypot(*offset) < 0.2 * one.rows["outer"]["radius"][0] * np.abs(one.rows["to_pixels"]).max()
-    tone = "lighter" if spot["lighter"] > 0.5 else "darker" if spot["lighter"] < -0.5 else "unusual"
+    tone = "light" if spot["lighter"] > 0.6 else "dark" if spot["lighter"] < -0.6 else "unusual"
     times = spot["oddness"] / max(np.median(others), 1e-6)
     reason = (
-        f"{tone} patch {format_length(spot['width'], one.unit)} across at the "
-        f"{'centre' if central else _side(offset)}; it differs {times:.1f} times as much as a good one's worst"
+        f"{tone} spot at the {'centre' if central else _side(offset)}: a {format_length(spot['width'], one.unit)} "
+        f"patch differs from the good ones {times:.1f} times as much as their own worst patches do"
     )
     text = f"{spot['oddness']:.2f}"
     spread = Spread("worst patch over its limit", spot["oddness"], others, text, f"up to {others.max():.2f}")
-    return _Finding(reason, spread, spot["place"].astype(np.float64))
+    return _Finding(reason, spread, spot["place"].astype(np.float64), spot["width"] / one.pixel_sizes[0])
 
 
 def _most(others: Floats, value: float) -> float:

@@ -35,12 +35,12 @@ class Fit:
         return np.where(self.mirrored[:, None], back.conj(), back)
 
 
-def fit_rings(rings: Array, template: Array, guessed: Bools | None = None) -> Fit:
-    """Fit (n, k) rings to a (k,) template at any rotation, size and mirroring.
+def fit_rings(rings: Array, template: Array, guessed: Bools | None = None, *, mirror: bool = True) -> Fit:
+    """Fit (n, k) rings to a (k,) template at any rotation and size and, if allowed, mirroring.
 
     Points that are ``guessed`` neither guide the fit nor leave a gap.
     """
-    turns, starts, mirrored = _best_starts(rings, template)
+    turns, starts, mirrored = _best_starts(rings, template, mirror)
     count = len(template)
     order = (np.where(mirrored, -1, 1)[:, None] * np.arange(count) + starts[:, None]) % count
     ordered = np.take_along_axis(rings, order, axis=1)
@@ -66,17 +66,17 @@ def outward_normals(ring: Array) -> Array:
     return -1j * tangents / np.maximum(np.abs(tangents), 1e-12)
 
 
-def _best_starts(rings: Array, template: Array) -> tuple[Array, Array, Bools]:
+def _best_starts(rings: Array, template: Array, mirror: bool) -> tuple[Array, Array, Bools]:
     """The turn, the first point and the handedness at which each ring correlates best."""
     spectra, wanted = np.fft.fft(rings), np.fft.fft(template).conj().astype(rings.dtype)
     # Conjugating a spectrum mirrors its ring and lists it backwards, which keeps its direction.
-    products = np.fft.ifft(np.stack([spectra, spectra.conj()], axis=1) * wanted)
+    products = np.fft.ifft(np.stack([spectra, spectra.conj()][: 1 + mirror], axis=1) * wanted)
     power = np.abs(products)
     before, after = np.roll(power, 1, axis=2), np.roll(power, -1, axis=2)
     # Peaks fall between samples, and those of a nearly symmetric figure are close in height.
     fractions = (0.5 * (after - before) / np.maximum(2 * power - before - after, 1e-3)).clip(-0.5, 0.5)
     peaks = power + 0.25 * (after - before) * fractions
-    sides, starts = np.divmod(peaks.reshape(len(rings), 2 * len(template)).argmax(axis=1), len(template))
+    sides, starts = np.divmod(np.hstack(peaks.swapaxes(0, 1)).argmax(axis=1), len(template))
     rows = np.arange(len(rings))
     slope = (products[rows, sides, (starts + 1) % len(template)] - products[rows, sides, starts - 1]) / 2
     angles = np.angle(products[rows, sides, starts] + fractions[rows, sides, starts] * slope)
@@ -122,7 +122,13 @@ def _step(moved: Floats, trust: Floats, found: Floats, system: Floats) -> None:
             # The damping holds still what the outline leaves free, such as a circle's angle.
             system[row, column] = 0.05 if row == column else 0.0
     for point in range(len(moved)):
-        x, y, gap, nx, ny = moved[point, 0], moved[point, 1], found[point, 1], found[point, 2], found[point, 3]
+        x, y, gap, nx, ny = (
+            moved[point, 0],
+            moved[point, 1],
+            found[point, 1],
+            found[point, 2],
+            found[point, 3],
+        )
         weight = trust[point] / (1 + (gap / scale) ** 2)
         terms = (nx * x + ny * y, ny * x - nx * y, nx, ny, -gap)
         for row in range(4):

@@ -7,7 +7,6 @@ import numpy as np
 from shapesight.core.pool import imap
 from shapesight.core.types import Array, Floats, Ints
 from shapesight.odd.description import CHUNK, Description, ring_points
-from shapesight.odd.traits import TRAITS
 
 FEWEST = 3
 """With fewer than this there is no majority to differ from."""
@@ -64,9 +63,8 @@ def nearest_signatures(description: Description, rows: Ints, known: Floats) -> I
 def signatures(description: Description) -> Floats:
     """A few numbers for each object that no turn or mirroring changes."""
     spectra = np.fft.fft(ring_points(description.rows["outer"]), norm="forward")[:, _HARMONICS]
-    traits = dict(zip(TRAITS, description.rows["traits"].T, strict=True))
-    size = traits["area"] * (0 if description.free_size else 0.15)
-    return np.column_stack([np.abs(spectra), size, 0.3 * traits["hole_size"]]).astype(np.float64)
+    size = description.trait("area") * (0 if description.free_size else 0.15)
+    return np.column_stack([np.abs(spectra), size, 0.3 * description.trait("hole_size")]).astype(np.float64)
 
 
 def _split(rows: Ints, labels: Ints) -> list[Ints]:

@@ -1,7 +1,7 @@
 """The numbers by which a whole object can be odd, and how each is put in words."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -25,8 +25,8 @@ class Trait:
     floor, grainy
         A difference below ``floor + grainy * pixel / radius`` is never odd, however alike the others
         are: it is too slight to matter, or the pixel grid could have made it.
-    show
-        A value as text, given the unit of length.
+    written
+        As an ``area`` or a ``ratio``, whose logarithm is the trait; as a ``percent``; or as a ``count``.
     """
 
     label: str
@@ -34,34 +34,35 @@ class Trait:
     higher: str
     floor: float
     grainy: float
-    show: Callable[[float, str], str]
+    written: Literal["area", "ratio", "percent", "count"]
 
+    def numbers(self, values: Floats) -> Floats:
+        """The values as a reader sees them."""
+        if self.written in ("area", "ratio"):
+            return np.exp(values)
+        return values * (100 if self.written == "percent" else 1)
 
-def _area(value: float, unit: str) -> str:
-    return format_length(np.exp(value), unit, 3) + "\N{SUPERSCRIPT TWO}"
-
-
-def _percent(value: float, _: str) -> str:
-    return f"{100 * value:.1f} %"
-
-
-def _count(value: float, _: str) -> str:
-    return f"{value:.0f}"
+    def text(self, number: float, unit: str) -> str:
+        if self.written == "area":
+            return format_length(number, f"{unit}\N{SUPERSCRIPT TWO}", 3)
+        return {"ratio": "{:.2f}", "percent": "{:.1f} %", "count": "{:.0f}"}[self.written].format(number)
 
 
 TRAITS = {
-    "pieces": Trait("pieces", "too few pieces", "too many pieces", 0.2, 0, _count),
-    "holes": Trait("holes", "too few holes", "too many holes", 0.2, 0, _count),
-    "area": Trait("area", "small", "large", 0.06, 1.5, _area),
-    "elongation": Trait("length to width", "stubby", "stretched", 0.03, 1, lambda v, _: f"{np.exp(v):.2f}"),
-    "bow": Trait("bow over length", "straighter", "bent", 0.008, 0.25, _percent),
-    "hole_size": Trait("hole over outer diameter", "narrow hole", "wide hole", 0.02, 0.6, _percent),
-    "hole_offset": Trait("hole offset over radius", "hole nearer the centre", "hole off centre", 0.03, 1, _percent),
-    "meanvdn": Trait("mean over longest radius", "spiky", "full", 0.08, 2, _percent),
-    "dive": Trait("variation of the radius", "round", "lobed", 0.05, 1, _percent),
-    "p_a_s": Trait("perimeter beyond a circle's", "compact", "ragged", 0.06, 1, _percent),
+    "pieces": Trait("count of pieces", "too few pieces", "too many pieces", 0.2, 0, "count"),
+    "holes": Trait("count of holes", "too few holes", "too many holes", 0.2, 0, "count"),
+    "area": Trait("area", "small", "large", 0.06, 1.5, "area"),
+    "elongation": Trait("length over width", "stubby", "stretched", 0.03, 1, "ratio"),
+    "bow": Trait("bow over length", "straight", "bent", 0.008, 0.25, "percent"),
+    "hole_size": Trait("inner over outer diameter", "narrow hole", "wide hole", 0.02, 0.6, "percent"),
+    "hole_offset": Trait(
+        "hole's offset over radius", "hole too central", "hole off centre", 0.03, 1, "percent"
+    ),
+    "meanvdn": Trait("mean over longest radius", "pointed", "full", 0.08, 2, "percent"),
+    "dive": Trait("variation of the radius", "round", "lobed", 0.05, 1, "percent"),
+    "p_a_s": Trait("perimeter beyond a circle's", "compact", "ragged", 0.06, 1, "percent"),
 }
-"""The last three are Maruyama's F2, F3 and F17. The plainest to a reader come first."""
+"""The last three are Maruyama's F2, F3 and F17. The others are plainer to a reader."""
 
 _SPECK = 0.01  # The share of an object below which a hole or a piece is not counted.
 

@@ -1,6 +1,6 @@
 """The usual object of a kind, and how far each object departs from it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from shapesight.core.types import Array, Bools, Floats, Ints
 from shapesight.odd.description import CHUNK, Description, ring_points
 from shapesight.odd.fitting import Fit, fit_rings, outward_normals
 from shapesight.odd.kinds import FEWEST, sample_of
-from shapesight.odd.limits import trait_limits, worst_limit
+from shapesight.odd.limits import gap_limit, trait_limits
 from shapesight.odd.traits import TRAITS
 
 CUES = ("outline", "hole", "spot", *TRAITS)
@@ -68,11 +68,14 @@ class Usual:
         The usual outer ring, and the usual largest hole if most have one.
     values : (n, cues)
         Of the objects that it was learned from. Local gaps are shares of the ring's radius.
+    free_size
+        Whether only a gross difference in size is odd.
     """
 
     outline: Template
     hole: Template | None
     values: Floats
+    free_size: bool
 
     @classmethod
     def of(cls, description: Description, rows: Ints) -> Self:
@@ -81,7 +84,8 @@ class Usual:
         holed = len(holes) >= min(FEWEST, len(sample)) and 2 * len(holes) > len(sample)
         outline = Template.of(ring_points(sample.rows["outer"]), sample.guessed)
         hole = Template.of(ring_points(holes)) if holed else None
-        return cls(outline, hole, cls(outline, hole, np.empty(0)).measure(description, rows))
+        usual = cls(outline, hole, np.empty(0), description.free_size)
+        return replace(usual, values=usual.measure(description, rows))
 
     def measure(self, description: Description, rows: Ints) -> Floats:
         """Every cue for some rows, as (n, cues)."""
@@ -108,18 +112,19 @@ class Usual:
         if self.hole is not None and len(description.holes.values):
             radii = description.holes.values["radius"].take(description.holes.offsets[rows], mode="clip")
             ratings[:, 1] = self._rate_gaps(1, values, grain / radii)
-        ratings[:, 2] = values[:, 2]
-        centres, below, above = trait_limits(self.values[:, LOCAL:], len(rows))
+        centres, below, above = trait_limits(self.values[:, LOCAL:])
         for index, name in enumerate(TRAITS):
-            floor = _FREE_AREA if name == "area" and description.free_size else _FLOORS[index]
+            floor = _FREE_AREA if name == "area" and self.free_size else _FLOORS[index]
             departure = values[:, LOCAL + index] - centres[index]
             limit = np.where(departure < 0, below[index], above[index])
             ratings[:, LOCAL + index] = np.abs(departure) / limit.clip(floor + _GRAINY[index] * coarseness)
+        ratings[description.rows["cut"][rows]] = 0
+        ratings[:, 2] = values[:, 2]
         return np.nan_to_num(ratings, copy=False)
 
     def _rate_gaps(self, cue: int, values: Floats, coarseness: Floats) -> Floats:
         known = self.values[:, cue]
-        limit = worst_limit(known[np.isfinite(known)], len(values))
+        limit = gap_limit(known[np.isfinite(known)])
         return values[:, cue] / np.maximum(limit, _LEAST_GAP + coarseness)
 
 

@@ -1,0 +1,111 @@
+"""Known good examples, against which other objects are judged."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from shapesight.core.errors import InputError
+from shapesight.core.pool import imap
+from shapesight.core.shape import Shape
+from shapesight.core.types import Ints
+from shapesight.core.units import PIXELS
+from shapesight.odd.cutout import Cutout
+from shapesight.odd.description import Description, describe_shapes
+from shapesight.odd.interior import Interior
+from shapesight.odd.kinds import FEWEST, group_rows, nearest_signatures, sample_of, signatures
+from shapesight.odd.usual import CUES, Usual
+
+MOST_OF_A_KIND = 100
+"""Good examples kept of each kind. Learning takes time in the square of their number."""
+MOST_EXAMPLES = 2000
+"""Good examples looked at, in all."""
+
+_SPOT, _AREA = CUES.index("spot"), CUES.index("area")
+
+
+class Normal:
+    """Good examples of one kind of part, or of several.
+
+    Photos are compared by outline, size and interior, so take them with the camera and at the distance
+    used for the objects. Silhouettes and outlines say nothing of size or grey values.
+    """
+
+    def __init__(self, cutouts: Sequence[Cutout]) -> None:
+        description = describe_shapes([cutout.shape for cutout in cutouts])
+        self._photos = all(len(cutout.pixels) for cutout in cutouts)
+        description = replace(description, free_size=not self._photos)
+        groups = [sample_of(rows, MOST_OF_A_KIND) for rows in group_rows(description, None)]
+        groups = [rows for rows in groups if len(rows) >= FEWEST]
+        if not groups:
+            raise InputError(
+                f"needs at least {FEWEST} good examples, to see how they vary; got {len(cutouts)}"
+            )
+        self._cutouts = [cutouts[row] for rows in groups for row in rows]
+        self._signatures = signatures(description.take(np.concatenate(groups)))
+        self._kinds = np.repeat(np.arange(len(groups)), [len(rows) for rows in groups])
+        self._usuals = [Usual.of(description, rows) for rows in groups]
+        self._interiors = [
+            Interior([cutouts[row] for row in rows], description.take(rows), usual.outline.ring)
+            for rows, usual in zip(groups, self._usuals, strict=True)
+        ]
+        for usual, interior in zip(self._usuals, self._interiors, strict=True):
+            usual.values[:, _SPOT] = interior.oddness
+
+    @classmethod
+    def from_shapes(cls, shapes: Sequence[Shape]) -> Self:
+        """Learn from at least three good ones."""
+        return cls(list(imap(Cutout.of, shapes)))
+
+    def __len__(self) -> int:
+        return len(self._cutouts)
+
+    def inspect(self, description: Description, shapes: Sequence[Shape]) -> None:
+        """Write each object's worst patch into its description, which is still being made."""
+        kinds, pixel_sizes = self._sort(description), description.pixel_sizes
+
+        def inspect_one(row: int) -> None:
+            spot = self._interiors[kinds[row]].inspect(shapes[row], description.take(np.array([row])))
+            if spot is not None:
+                place, width = (spot.place.real, spot.place.imag), spot.width * pixel_sizes[row]
+                description.rows["spot"][row] = spot.oddness, place, spot.lighter, width
+
+        # Where an object was cut from its neighbour, the neighbour would be taken for a defect.
+        list(imap(inspect_one, np.flatnonzero(~description.guessed.any(axis=1))))
+
+    def match(self, description: Description) -> tuple[list[Ints], list[Usual]]:
+        """The rows that are nearest to each kind, and that kind at the objects' scale."""
+        rows = np.flatnonzero(~description.rows["cut"] | np.isfinite(description.rows["spot"]["oddness"]))
+        kinds = self._sort(description)[rows]
+        groups, usuals = [], []
+        for kind in np.unique(kinds):
+            members, values = rows[kinds == kind], self._usuals[kind].values.copy()
+            if self._photos:
+                values[:, _AREA] += 2 * np.log(np.median(description.pixel_sizes[members]))
+            else:  # Drawings have no scale, so size is judged among the objects themselves.
+                areas = description.trait("area")[members]
+                values[:, _AREA] = np.quantile(areas, np.linspace(0.05, 0.95, len(values)))
+            free_size = description.free_size and not self._photos
+            groups.append(members)
+            usuals.append(replace(self._usuals[kind], values=values, free_size=free_size))
+        return groups, usuals
+
+    def _sort(self, description: Description) -> Ints:
+        """The kind of each object."""
+        if not (self._kinds.any() and len(description)):
+            return np.zeros(len(description), np.int64)
+        in_pixels = description.scaled(1 / np.median(description.pixel_sizes), PIXELS)
+        in_pixels = replace(in_pixels, free_size=not self._photos)
+        return self._kinds[nearest_signatures(in_pixels, np.arange(len(description)), self._signatures)]
+
+    def to_arrays(self) -> dict[str, Any]:
+        """The examples themselves, from which all else is learned again."""
+        return {"examples": [cutout.to_arrays() for cutout in self._cutouts]}
+
+    @classmethod
+    def from_arrays(cls, stored: Mapping[str, Any]) -> Self:
+        examples = stored.get("examples")
+        if not isinstance(examples, list) or len(examples) > MOST_EXAMPLES:
+            raise InputError(f"the good examples are missing, or there are over {MOST_EXAMPLES:,}")
+        return cls([Cutout.from_arrays(example) for example in examples])

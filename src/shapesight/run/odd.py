@@ -1,0 +1,150 @@
+"""Finding the odd ones among separate shapes, by their fellows or by good examples."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from shapesight.core.errors import InputError, UsageError
+from shapesight.core.objects import Objects
+from shapesight.core.picture import Picture
+from shapesight.core.runs import areas
+from shapesight.core.shape import Shape
+from shapesight.core.types import Array
+from shapesight.find.finder import find_objects
+from shapesight.find.settings import FindSettings
+from shapesight.io.guards import PathLike
+from shapesight.io.pictures import PICTURE_SUFFIXES, as_picture
+from shapesight.io.tables import write_table
+from shapesight.odd.cutout import Cutout
+from shapesight.odd.description import Description, describe, describe_shapes
+from shapesight.odd.judge import Oddness, judge
+from shapesight.odd.kinds import FEWEST, sample_of
+from shapesight.odd.normal import MOST_EXAMPLES, Normal
+from shapesight.run.batch import Batch
+from shapesight.run.model import load_model
+from shapesight.run.outputs import check_output_file
+from shapesight.run.shapes import read_shape, shape_paths
+
+_COMPANION = 0.25  # In a photo of good ones, anything below this share of the largest is dirt.
+
+
+def oddness(
+    shapes: Sequence[Shape] | Objects, normal: Normal | PathLike | Sequence[Shape] | None = None
+) -> Oddness:
+    """Say how odd each shape is, and why.
+
+    Parameters
+    ----------
+    shapes
+        Separate figures, at any position, size and rotation; or the objects of one picture, which are
+        compared within each name and whose size counts.
+    normal
+        Known good examples: a folder, some shapes, or what ``read_normal`` gave. Without them, each shape
+        is compared with those that look like it.
+
+    Returns
+    -------
+    Oddness
+        ``scores`` (above 1 is odd), ``odd``, ``reasons`` and ``places``, in the order of the shapes.
+
+    Raises
+    ------
+    InputError
+        If there are fewer than three separate shapes and no good examples.
+
+    Examples
+    --------
+    >>> square = [[0, 0], [9, 0], [9, 9], [0, 9]]
+    >>> clipped = [[0, 0], [9, 0], [9, 6], [6, 9], [0, 9]]
+    >>> oddness([Shape.from_outline(xy) for xy in (square, clipped, square, square)]).odd.tolist()
+    [False, True, False, False]
+    """
+    if isinstance(normal, str | os.PathLike):
+        normal = read_normal(normal)
+    elif normal is not None and not isinstance(normal, Normal):
+        normal = Normal.from_shapes(normal)
+    if isinstance(shapes, Objects):
+        return judge(describe(shapes, normal=normal), shapes.columns.get("name"), normal=normal)
+    return _judge_shapes(describe_shapes(list(shapes), normal), normal)
+
+
+def read_normal(folder: PathLike, batch: Batch | None = None) -> Normal:
+    """Learn from a folder of known good examples: silhouettes, outlines, or photos of one part or many.
+
+    A file that cannot be read raises InputError, or with a ``batch`` goes to its failures.
+    """
+    paths = shape_paths(folder)
+    paths = [paths[index] for index in sample_of(np.arange(len(paths)), MOST_EXAMPLES)]
+    reader = batch or Batch()
+    cutouts = [each for _, found in reader.map("Reading good examples", _good_ones, paths) for each in found]
+    if batch is None and reader.failures:
+        raise InputError(reader.failures[0].message)
+    reader.begin("Learning the good examples")
+    try:
+        return Normal([cutouts[index] for index in sample_of(np.arange(len(cutouts)), MOST_EXAMPLES)])
+    except InputError as error:
+        raise InputError(f"{folder}: {error}") from error
+
+
+def stored_normal(path: PathLike) -> Normal:
+    """The good examples in a model file."""
+    if (normal := load_model(path).normal) is None:
+        raise InputError(f"{path}: holds no good examples; add them with `shapesight teach --normal`")
+    return normal
+
+
+def checked_inputs(sources: Sequence[Path], output: Path, others: Sequence[Path]) -> list[Path]:
+    """The shapes' files, once it is sure that the outputs replace none of them and none of the ``others``."""
+    if output.suffix.lower() == ".html":
+        raise UsageError(f"{output}: the output is the table, such as odd.csv; the report goes beside it")
+    # An earlier run's table may lie among the shapes, and is not an outline.
+    check_output_file(output, others, b"odd_reason")
+    check_output_file(output.with_suffix(".html"), others, b"<title>Odd shapes")
+    return shape_paths(sources, skip=output)
+
+
+def judge_files(paths: Sequence[Path], normal: Normal | None, batch: Batch) -> tuple[list[Path], Oddness]:
+    """The files that could be read, and their oddness. No picture is kept, so any number fits in memory."""
+    done = list(batch.map("Reading shapes", lambda path: describe_shapes([read_shape(path)], normal), paths))
+    batch.begin("Comparing")
+    return [path for path, _ in done], _judge_shapes(Description.concat([each for _, each in done]), normal)
+
+
+def write_oddness(
+    output: Path, paths: Sequence[Path], result: Oddness, normal: Normal | None, more: dict[str, Array]
+) -> None:
+    """Write the table, with ``more`` columns at its end, and the report beside it."""
+    from shapesight.report.oddness import write_oddness_report
+
+    def picture_of(row: int) -> Picture | None:
+        return as_picture(paths[row]) if paths[row].suffix.lower() in PICTURE_SUFFIXES else None
+
+    x, y = result.places.T
+    images = np.array([str(path) for path in paths], object)
+    columns = {"image": images, **result.columns, "odd_x": x, "odd_y": y, **more}
+    write_table(output, columns)
+    others = "the others that look like it" if normal is None else f"{len(normal)} good examples"
+    write_oddness_report(output.with_suffix(".html"), result, columns, picture_of, others)
+
+
+def _judge_shapes(description: Description, normal: Normal | None) -> Oddness:
+    if normal is None and len(description) < FEWEST:
+        raise InputError(
+            f"an odd one needs at least {FEWEST} shapes to stand among, and there are {len(description)}; "
+            "give more, or known good examples (--normal)"
+        )
+    return judge(description, normal=normal)
+
+
+def _good_ones(path: Path) -> list[Cutout]:
+    """The file's shape, or if it is a photo of several things, each that lies whole and alone."""
+    shape = read_shape(path)
+    if shape.picture is not None:
+        objects = find_objects(shape.picture, FindSettings())
+        sizes = areas(objects.runs) * ~(objects.flagged("border") | objects.flagged("split"))
+        parts = objects[sizes > _COMPANION * sizes.max(initial=0)]
+        if len(parts) >= FEWEST:
+            return [Cutout.of(part) for part in parts]
+    return [Cutout.of(shape)]
