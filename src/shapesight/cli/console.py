@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TextIO
 
 import typer
 
+from shapesight.report.numbers import counted
 from shapesight.run.batch import Batch, Failure
 
 if TYPE_CHECKING:
@@ -31,14 +32,6 @@ def warn(text: str) -> None:
 
 def error(text: str) -> None:
     _print(f"Error: {text}", sys.stderr, "red")
-
-
-def counted(count: int, noun: str) -> str:
-    """
-    >>> counted(1, "picture"), counted(1200, "object")
-    ('1 picture', '1,200 objects')
-    """
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 @contextmanager

@@ -13,8 +13,6 @@ from shapesight.core.outlines import Outlines
 from shapesight.core.runs import paint, rasterise
 from shapesight.core.types import Array, Box, Floats
 
-PIXEL_SIZE = "0.25mm"
-
 _CELL = 150
 _FINE = 4  # Samples along a pixel's side.
 _MAT = 30, 52, 74

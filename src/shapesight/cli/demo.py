@@ -1,0 +1,25 @@
+"""``shapesight demo``."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from shapesight.cli import console
+from shapesight.cli.scan import show_summary
+
+
+def command(
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")
+    ] = Path("shapesight-demo"),
+) -> None:
+    """Draw a tray of parts, one of them chipped, and scan it. Nothing is downloaded."""
+    from shapesight.run.demo import EXAMPLES, PICTURE, REFERENCE, demo
+
+    with console.progress() as batch:
+        summary = demo(output, batch=batch)
+    show_summary(batch, summary)
+    same = "scan", output / PICTURE, "-o", output, "--examples", output / EXAMPLES, "--reference", REFERENCE
+    console.say(f"\nOpen the report in a browser. It was made by:\n  shapesight {shlex.join(map(str, same))}")

@@ -1,0 +1,95 @@
+"""From pixels to real units: by a pixel size, a reference object, or a picture's place on the ground."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from shapesight.core.errors import InputError, UsageError
+from shapesight.core.objects import Objects
+from shapesight.core.picture import Picture
+from shapesight.core.types import Floats
+from shapesight.core.units import PIXELS, Length, parse_pixel_size, parse_real_length
+from shapesight.measure.table import measure_objects
+
+_AGREEMENT = 0.05
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The size of one picture's pixels in ``unit``: the same everywhere, or else what ``georef`` says."""
+
+    unit: str = PIXELS
+    pixel: tuple[float, float] = (1.0, 1.0)
+    georef: Any = None
+
+    @classmethod
+    def parse(cls, pixel_size: str) -> Self:
+        width, height, unit = parse_pixel_size(pixel_size)
+        return cls(unit, (width, height))
+
+    def at(self, points: Floats) -> Floats | None:
+        """The map from a step in pixels to one in ``unit``: (2, 2), or one for each point; None in pixels."""
+        if self.georef is not None:
+            return self.georef.scales(points)
+        return None if self.unit == PIXELS else np.diag(self.pixel)
+
+    def side(self, picture: Picture) -> float:
+        """The side of a square with the area of the picture's middle pixel."""
+        step = self.at(np.array([[picture.width / 2, picture.height / 2]]))
+        return 1.0 if step is None else float(np.sqrt(abs(np.linalg.det(step))).item())
+
+    def in_pixels(self, length: Length | None, picture: Picture) -> float | None:
+        if length is None:
+            return None
+        if length.unit == PIXELS:
+            return length.value
+        if self.unit == PIXELS:
+            raise InputError(
+                f"{picture.name or 'the picture'}: has no scale, so a size limit of {length} needs "
+                "a pixel size or a reference"
+            )
+        return length.to(self.unit) / self.side(picture)
+
+
+@dataclass(frozen=True)
+class Reference:
+    """An object of known size in every picture: its diameter if it is round, or else its length."""
+
+    name: str
+    size: Length
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        name, _, size = str(text).rpartition("=")
+        if not name.strip():
+            raise UsageError(f"the reference must be a name and a size, such as coin=23mm; got {text!r}")
+        return cls(name.strip(), parse_real_length(size, "the reference's size"))
+
+    def scale(self, objects: Objects, label: str) -> Scale:
+        """The scale of the picture called ``label``, given its named objects."""
+        named = objects[objects["name"] == self.name]
+        whole = measure_objects(named[~named.flagged("border")])
+        if not len(whole):
+            problem = "is cut by the border" if len(named) else "was not found"
+            raise InputError(f"{label}: the reference {self.name!r} {problem}, so the picture has no scale")
+        sizes = _sizes(whole)
+        agreeing = sizes[np.abs(sizes / np.median(sizes) - 1) <= _AGREEMENT]
+        if 2 * len(agreeing) <= len(sizes):
+            raise InputError(
+                f"{label}: {len(sizes)} objects are named {self.name!r}, from {sizes.min():.0f} to "
+                f"{sizes.max():.0f} px across, so it is not clear which is the reference"
+            )
+        side = self.size.value / float(agreeing.mean())
+        return Scale(self.size.unit, (side, side))
+
+
+def centres(objects: Objects) -> Floats:
+    return np.column_stack([objects["x"], objects["y"]])
+
+
+def _sizes(objects: Objects) -> Floats:
+    """In pixels. A disc's area gives its diameter far more steadily than any two points of its edge."""
+    area, major, minor = objects["area"], objects["axis_major"], objects["axis_minor"]
+    is_disc = (minor > 0.8 * major) & (area > 0.98 * np.pi / 4 * major * minor)
+    return np.where(is_disc, np.sqrt(4 * area / np.pi), objects["length"])

@@ -1,0 +1,129 @@
+"""Sharing a batch among workers: small pictures whole, large ones tile by tile."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from shapesight.core.picture import Picture
+from shapesight.core.pool import Mapper, imap, worker_count
+from shapesight.io.pictures import open_pictures
+from shapesight.run.batch import Batch, Failure, attempt
+from shapesight.run.job import Job
+from shapesight.run.reader import Reader
+from shapesight.run.spool import Shelf
+from shapesight.run.stages import Block, Keep, Scanned, scan_picture
+
+_LARGE_PIXELS = 1 << 26
+
+
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    """One run's way of getting its files scanned."""
+
+    job: Job
+    mapper: Mapper
+    tile: int
+    reader: Reader
+    shelf: Shelf
+    batch: Batch
+
+    def scan(self, paths: Sequence[Path]) -> tuple[dict[Path, list[Scanned]], int]:
+        """The pages of every file, failed ones too, and how many files an earlier run had finished."""
+        done = {path: pages for path in paths if (pages := self.shelf.file(path)) is not None}
+        resumed, todo = len(done), [path for path in paths if path not in done]
+        if len(todo) >= max(2, worker_count() if self.mapper is imap else 0):
+            done.update(self._scan_small_files(todo))
+        for path in todo:
+            if path not in done:
+                pages = attempt(self._scan_file, path)
+                done[path] = self._settle(
+                    path, [self._file_failed(pages)] if isinstance(pages, Failure) else pages
+                )
+        return {path: done[path] for path in paths}, resumed
+
+    def _scan_small_files(self, paths: Sequence[Path]) -> Iterator[tuple[Path, list[Scanned]]]:
+        """A task for each file, reading included. Large pictures and stacks are passed over."""
+        root = Path() if self.mapper is imap else Path.cwd()  # A cluster's workers started elsewhere.
+        task = partial(attempt, partial(_scan_if_small, self.job, self.tile, root))
+        self.batch.begin("Scanning", len(paths))
+        for path, result in zip(paths, self.mapper(task, paths), strict=True):
+            self.batch.advance()
+            if result is not None:
+                page = (
+                    self._file_failed(result) if isinstance(result, Failure) else self._shelved(path, result)
+                )
+                yield path, self._settle(path, [page])
+
+    def _scan_file(self, path: Path) -> list[Scanned]:
+        """A task for each tile of a large page, and for each small page."""
+        pages: list[Scanned] = []
+
+        def unfinished() -> Iterator[Picture]:
+            for picture in self.reader.pages(path):
+                if (page := self.shelf.page(path, picture.page)) is None:
+                    yield picture
+                else:
+                    pages.append(page)
+
+        self.batch.begin(f"Scanning {path.name}")
+        for large, pictures in groupby(unfinished(), _is_large):
+            if large:
+                scanned = map(partial(self._scan_large_page, path), pictures)
+            else:
+                scanned = self.mapper(partial(_scan_page, self.job, self.tile), pictures)
+            for page in scanned:
+                pages.append(self._shelved(path, page))
+        return sorted(pages, key=lambda page: page.row.page)
+
+    def _scan_large_page(self, path: Path, picture: Picture) -> Scanned:
+        def keep(blocks: Iterable[Block]) -> Iterable[Block]:
+            return self.shelf.keep(path, picture.page, self._watched(blocks))
+
+        self.batch.begin(f"Scanning {path.name}", picture.height)
+        return _scan_page(self.job, self.tile, picture, mapper=self.mapper, keep=keep)
+
+    def _watched(self, blocks: Iterable[Block]) -> Iterator[Block]:
+        reached = 0.0
+        for block in blocks:
+            row = block.objects["y0"].max(initial=reached)
+            self.batch.advance(row - reached)
+            reached = row
+            yield block
+
+    def _shelved(self, path: Path, page: Scanned) -> Scanned:
+        if not page.row.error:
+            return self.shelf.finish_page(path, page)
+        self.batch.fail(Failure(str(path), page.row.error))
+        return page
+
+    def _file_failed(self, failure: Failure) -> Scanned:
+        self.batch.fail(failure)
+        return Scanned.failed(failure.path, 0, failure.message)
+
+    def _settle(self, path: Path, pages: list[Scanned]) -> list[Scanned]:
+        if not any(page.row.error for page in pages):
+            self.shelf.finish_file(path, len(pages))
+        return pages
+
+
+def _is_large(picture: Picture) -> bool:
+    return not isinstance(picture.pixels, np.ndarray) or picture.width * picture.height > _LARGE_PIXELS
+
+
+def _scan_if_small(job: Job, tile: int, root: Path, path: Path) -> Scanned | None:
+    pictures = open_pictures(root / path, labels=job.finding.labels)
+    picture = next(pictures)
+    if _is_large(picture) or next(pictures, None) is not None:
+        return None
+    return _scan_page(job, tile, replace(picture, name=str(path)))
+
+
+def _scan_page(job: Job, tile: int, picture: Picture, mapper: Mapper = imap, keep: Keep = list) -> Scanned:
+    result = attempt(lambda _: scan_picture(picture, job, mapper, tile, keep), picture.name)
+    return (
+        Scanned.failed(picture.name, picture.page, result.message) if isinstance(result, Failure) else result
+    )
