@@ -3,13 +3,11 @@
 import base64
 import io
 import math
-from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from PIL import Image
 
-from shapesight.core.errors import InputError
 from shapesight.core.picture import Picture
 from shapesight.core.pool import imap
 from shapesight.core.types import Array, Box, Floats
@@ -29,31 +27,20 @@ class Backdrop(NamedTuple):
 
     @classmethod
     def of(cls, picture: Picture, box: Box | None = None, *, pixels: int = 4_200_000) -> Self:
-        """Show a picture, or the part of ``box`` that lies on it, in at most about so many pixels."""
+        """Show a picture, or the part of ``box`` that lies on it, in at most about so many pixels.
+
+        The file takes at most 0.3 bytes for each pixel allowed, so a page's size has a known bound.
+        """
         box = picture.clip(box or picture.box)
         image, step = screen_image(picture, box, pixels)
-        file = io.BytesIO()
-        if image.getcolors(16):
-            image.save(file, "PNG", compress_level=3)
-        else:  # A small picture is seen enlarged, which shows the blocks of a low quality.
-            image.save(file, "JPEG", quality=90 if image.width * image.height < 500_000 else 80)
-        return cls(file.getvalue(), box, step)
+        while len(data := _encode(image)) > max(0.3 * pixels, 2000):
+            image, step = image.reduce(2), 2 * step
+        return cls(data, box, step)
 
     @property
     def uri(self) -> str:
         kind = "png" if self.data.startswith(b"\x89PNG") else "jpeg"
         return f"data:image/{kind};base64,{base64.b64encode(self.data).decode()}"
-
-    def to_arrays(self) -> dict[str, Any]:
-        return {"data": np.frombuffer(self.data, np.uint8), "box": list(self.box), "step": self.step}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:
-        try:
-            x0, y0, x1, y1 = map(int, arrays["box"])
-            return cls(arrays["data"].tobytes(), (x0, y0, x1, y1), int(arrays["step"]))
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise InputError(f"the stored overview is damaged: {error}") from error
 
 
 def screen_image(picture: Picture, box: Box, pixels: int) -> tuple[Image.Image, int]:
@@ -68,6 +55,15 @@ def screen_image(picture: Picture, box: Box, pixels: int) -> tuple[Image.Image, 
 
     values = np.concatenate(list(imap(band, range(y0, y1, rows))))
     return _as_image(_eight_bits(values, stretch=picture.pixels.dtype != np.uint8)), step
+
+
+def _encode(image: Image.Image) -> bytes:
+    file = io.BytesIO()
+    if image.getcolors(16):
+        image.save(file, "PNG", compress_level=3)
+    else:  # A small picture is seen enlarged, which shows the blocks of a low quality.
+        image.save(file, "JPEG", quality=90 if image.width * image.height < 500_000 else 80)
+    return file.getvalue()
 
 
 def _as_image(values: Array) -> Image.Image:

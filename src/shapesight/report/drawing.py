@@ -1,7 +1,7 @@
 """Outlines, lines and marks over pictures, shown as plain SVG or in the zoomable viewer."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise, repeat
 from typing import Any, NamedTuple, Self
 
@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 
 from shapesight.core.outlines import Outlines
 from shapesight.core.ragged import Ragged, offsets_of
-from shapesight.core.types import Box, Floats, Ints
+from shapesight.core.types import Array, Box, Floats, Ints
 from shapesight.report.backdrop import Backdrop
 from shapesight.report.paths import path_data, thin
 
 # Middle tones, which show on a white page and on a dark picture. Red is kept for what is wrong.
-PALETTE = ("#2f9bff", "#17c49b", "#f5a623", "#b07cff", "#84c62f", "#f27fc8", "#2cc9e8", "#c79a62", "#6f7dff")
+PALETTE = ("#2f9bff", "#17c49b", "#f5a623", "#b07cff", "#9ccc2e", "#4fd6f0", "#c79a62", "#6f7dff", "#f08fe0")
 BLUE, GREEN, AMBER = PALETTE[:3]
 RED, GREY = "#f43f4f", "#98a2b3"
 
@@ -33,6 +33,13 @@ class Pen(NamedTuple):
     fill: float = 0.0
     width: float = 1.5
     dashed: bool = False
+
+
+def object_pens(columns: Mapping[str, Array], count: int, colours: Mapping[str, str]) -> list[Pen]:
+    """A pen for each of so many objects: red if it is odd, or else of its name's colour."""
+    names, odd = columns.get("name", [""] * count), columns.get("odd", [False] * count)
+    pens = {name: Pen(colours.get(name, BLUE)) for name in set(names)}
+    return [Pen(RED, 0.12, 2.5) if flagged else pens[name] for name, flagged in zip(names, odd, strict=True)]
 
 
 class Tag(NamedTuple):
@@ -68,11 +75,13 @@ class Drawing:
         The part to show.
     title : str
         Names the drawing in a viewer that holds several, and for screen readers.
+    key : str
+        Selecting this key turns a viewer to the drawing.
     """
 
-    def __init__(self, box: ArrayLike, title: str = "") -> None:
+    def __init__(self, box: ArrayLike, title: str = "", key: str = "") -> None:
         x0, y0, x1, y1 = np.asarray(box, float).tolist()
-        self.title = title
+        self.title, self.key = title, key
         self.backdrops: list[Backdrop] = []
         self.figures: list[Figure] = []
         # Paths hold whole multiples of this unit from the corner: that is short, and exact in float32.
@@ -138,6 +147,7 @@ class Drawing:
         pens = {pen: place for place, pen in enumerate(dict.fromkeys(each.pen for each in self.figures))}
         return {
             "title": self.title,
+            "key": self.key,
             "size": self.size,
             "backdrops": self.placed_backdrops(),
             "pens": [pen._asdict() for pen in pens],

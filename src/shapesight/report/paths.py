@@ -1,10 +1,14 @@
 """Points as short SVG path data."""
 
+from itertools import pairwise
+
 import numpy as np
 
+from shapesight.core.outlines import Outlines
 from shapesight.core.ragged import Ragged, offsets_of
 
 _PASSES = 5
+_TOLERANCES = 0.1, 0.3, 1, 3, 10
 
 
 def thin(lines: Ragged, tolerance: float) -> Ragged:
@@ -25,6 +29,23 @@ def thin(lines: Ragged, tolerance: float) -> Ragged:
     return lines
 
 
+def lighten(outlines: Outlines, most_points: int) -> Outlines:
+    """Outlines of at most about so many points: coarser, and then without their smallest holes and pieces."""
+    rings = outlines.rings
+    for tolerance in _TOLERANCES:
+        if len(rings.values) > most_points:
+            rings = thin(rings, tolerance)
+    if len(rings.values) <= most_points:
+        return Outlines(rings, outlines.offsets)
+    sizes = np.abs(outlines.ring_areas())
+    # Every object keeps its largest ring.
+    largest = sizes == np.maximum.reduceat(sizes, outlines.offsets[:-1])[outlines.owners]
+    order = np.lexsort((-sizes, ~largest))
+    kept = largest.copy()
+    kept[order[np.cumsum(rings.sizes[order]) <= most_points]] = True
+    return Outlines(rings.take(np.flatnonzero(kept)), offsets_of(kept)[outlines.offsets])
+
+
 def path_data(lines: Ragged, closed: bool) -> list[str]:
     """The path of each line of whole-numbered points. A single point gives a dot under a round cap."""
     moves = np.diff(lines.values, axis=0, prepend=0)
@@ -38,5 +59,5 @@ def path_data(lines: Ragged, closed: bool) -> list[str]:
         )
         if last > first
         else ""
-        for first, last in zip(bounds, bounds[1:], strict=False)
+        for first, last in pairwise(bounds)
     ]

@@ -1,7 +1,7 @@
 """Columns as a table in a page."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,15 @@ class Table:
     columns: Mapping[str, ArrayLike]
     keys: Sequence[str] | None = None
     swatches: Mapping[str, str] = field(default_factory=dict)
+
+    def filled(self) -> "Table":
+        """The table without the columns that hold nothing but NaN, empty text, false or a count of zero."""
+        columns = {heading: np.asarray(cells) for heading, cells in self.columns.items()}
+        marks = {
+            key: np.isfinite(cells) if cells.dtype.kind == "f" else cells.astype(bool)
+            for key, cells in columns.items()
+        }
+        return replace(self, columns={key: cells for key, cells in columns.items() if marks[key].any()})
 
     def rows(self) -> list[tuple[Any, ...]]:
         return list(zip(*(np.asarray(column).tolist() for column in self.columns.values()), strict=True))

@@ -13,9 +13,10 @@ class Table {
     Object.assign(this, { root, columns, keys, swatches: new Map(swatches) });
     this.scroller = root.querySelector(".scroll");
     this.filter = root.querySelector("input");
+    this.ruler = element("canvas").getContext("2d");
+    this.ruler.font = `600 13px ${getComputedStyle(root).fontFamily}`;
     this.order = [...(columns[0]?.cells.keys() ?? [])];
     root.querySelector("thead").append(element("tr", {}, ...columns.map((column) => this.heading(column))));
-    root.querySelector("table").style.width = "0"; // A fixed layout needs a width; the columns widen it.
     this.filter.oninput = () => this.refresh();
     this.scroller.onscroll = () => this.paint();
     this.scroller.onkeydown = (event) => this.step(event);
@@ -27,12 +28,12 @@ class Table {
     const digits = { minimumFractionDigits: column.decimals, maximumFractionDigits: column.decimals };
     const numbers = new Intl.NumberFormat("en", { ...digits, useGrouping: "min2" });
     column.text = (cell) => (cell === null ? "" : column.numeric ? numbers.format(cell) : cell);
-    const stride = Math.ceil(column.cells.length / 300);
-    const lengths = column.cells.filter((_, row) => !column.numeric || row % stride === 0).map((cell) => column.text(cell).length);
-    const longest = lengths.reduce((a, b) => Math.max(a, b), column.heading.length);
+    const longest = column.cells.reduce((a, b) => (column.numeric ? Math.abs(b) > Math.abs(a) : b.length > a.length) ? b : a, "");
+    const swatch = column.cells.some((cell) => this.swatches.has(cell)) ? 16 : 0;
+    const width = Math.max(this.ruler.measureText(column.heading).width + 8, this.ruler.measureText(column.text(longest)).width + swatch);
     const button = element("button", { onclick: () => this.sort(column) }, column.heading);
     column.node = element("th", { className: column.numeric ? "number" : "", scope: "col" }, button);
-    column.node.style.width = `calc(${Math.min(longest, 60)}ch + 38px)`;
+    column.node.style.width = `${Math.min(width, 520) + 22}px`;
     return column.node;
   }
 

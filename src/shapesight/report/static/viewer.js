@@ -30,6 +30,7 @@ class Viewer {
       if (key && !this.homes.has(key)) this.homes.set(key, this.drawings.length);
       return { path, box, pen: drawing.pens[pen], key, label, tip };
     });
+    if (drawing.key) this.homes.set(drawing.key, this.drawings.length);
     this.drawings.push(drawing);
     this.chooser.append(new Option(drawing.title));
   }
@@ -183,15 +184,19 @@ class Viewer {
     this.key = key;
     if (this.homes.has(key) && source !== this.canvas) {
       if (!this.chosen.length) this.open(this.homes.get(key));
-      const [x0, y0, x1, y1] = [Math.min, Math.min, Math.max, Math.max].map((limit, side) =>
-        this.chosen.map(({ box }) => box[side]).reduce((a, b) => limit(a, b)));
-      const room = Math.min(this.canvas.clientWidth, this.canvas.clientHeight);
-      this.look((x0 + x1) / 2, (y0 + y1) / 2, room / Math.max(3.5 * (x1 - x0), 3.5 * (y1 - y0), 800));
+      if (this.chosen.length) this.approach(this.chosen);
       // Stepping through a table must not scroll it away.
       if (!source.closest(".table, .viewer")) this.root.scrollIntoView({ block: "nearest" });
     }
     this.describe();
     this.redraw();
+  }
+
+  approach(figures) {
+    const [x0, y0, x1, y1] = [Math.min, Math.min, Math.max, Math.max].map((limit, side) =>
+      figures.map(({ box }) => box[side]).reduce((a, b) => limit(a, b)));
+    const room = Math.min(this.canvas.clientWidth, this.canvas.clientHeight);
+    this.look((x0 + x1) / 2, (y0 + y1) / 2, room / Math.max(3.5 * (x1 - x0), 3.5 * (y1 - y0), 800));
   }
 
   // Painting.

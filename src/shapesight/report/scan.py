@@ -1,0 +1,179 @@
+"""The report of a scan."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import takewhile
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+
+from shapesight.core.errors import InputError
+from shapesight.core.objects import Objects
+from shapesight.core.picture import Picture
+from shapesight.core.pool import imap
+from shapesight.core.types import Array
+from shapesight.io.guards import PathLike
+from shapesight.odd.evidence import Evidence
+from shapesight.report.charts import histogram
+from shapesight.report.drawing import RED, name_colours
+from shapesight.report.numbers import counted, format_number, heading_of
+from shapesight.report.page import write_page
+from shapesight.report.sample import CHARTED, Place, Sample, Shown, join_columns
+from shapesight.report.table import Table
+from shapesight.report.views import Painter, Tile, View, gallery_choice, object_keys, picture_key
+
+_MOST_PICTURE_ROWS = 20_000
+
+Reopen = Callable[[str, int], Picture]
+"""Opens a scanned picture again, given its ``image`` and ``page``."""
+
+
+class ScanReport:
+    """Collects a scan block by block, in bounded memory, and writes one page of under 30 MB.
+
+    Parameters
+    ----------
+    rows
+        The rows of ``images.csv``, failed pictures included.
+    evidence
+        The cases against the oddest few dozen objects, oddest first.
+    """
+
+    def __init__(self, rows: Sequence[Mapping[str, Any]], evidence: Mapping[Place, Evidence]) -> None:
+        self._rows, self._evidence = rows, evidence
+        self._sample = Sample(rows, evidence)
+        self._titles = _short_titles(rows)
+
+    def add(self, objects: Objects) -> None:
+        """Take the next block of objects, with its final columns."""
+        self._sample.add(objects)
+
+    def write(self, path: PathLike, reopen: Reopen, complexes: Sequence[Any] = ()) -> None:
+        """Write the page. ``reopen`` is called once for each picture shown, in order, from this thread."""
+        sample, shown = self._sample, list(self._sample.pictures.values())
+        colours = name_colours(sample.names)
+        painter = Painter(
+            self._titles, colours, self._evidence, gallery_choice(shown, sample.names), len(shown)
+        )
+        views = list(imap(lambda pair: painter.view(*pair), _with_pictures(shown, reopen)))
+        odd_cards = {place: card for view in views for place, card in view.odd_cards.items()}
+        failed = [
+            (title, row["error"])
+            for title, row in zip(self._titles, self._rows, strict=True)
+            if row["status"] != "ok"
+        ]
+        sizes, unit = _in_commonest_unit(sample.charted())
+        tints = [colours[name] for name in sizes.get("name", ())]
+        legend = {name: colours[name] for name, _ in sample.names.most_common(20) if name}
+        write_page(
+            path,
+            "scan.html",
+            titles=self._titles,
+            sample=sample,
+            colours=colours,
+            figures=self._figures(len(failed), sizes, unit),
+            failed=failed,
+            odd=sample.odd_names.total(),
+            odd_cards=[odd_cards[place] for place in self._evidence],
+            drawings=[view.drawing for view in views],
+            objects=self._object_table(shown, colours),
+            legend=legend | ({"odd": RED} if sample.odd_names else {}),
+            notes=list(self._left_out(shown, views, len(failed))),
+            charts=[
+                histogram(sizes[name], heading_of(name, unit), colours=tints) for name in CHARTED if sizes
+            ],
+            charted=len(tints),
+            gallery=_gallery(views, sample.names),
+            pictures=self._picture_table(),
+        )
+
+    def _figures(self, failed: int, sizes: dict[str, Array], unit: str) -> list[tuple[str, Any, bool]]:
+        names, odd = self._sample.names, self._sample.odd_names.total()
+        figures: list[tuple[str, Any, bool]] = [("Objects", self._sample.total, False), ("Odd", odd, odd > 0)]
+        if any(names):
+            figures += [
+                ("Names", len(set(names) - {"", "unknown"}), False),
+                ("Unknown", names["unknown"], False),
+            ]
+        if sizes:
+            figures.append(("Median length", f"{format_number(np.median(sizes['length']), 3)} {unit}", False))
+        if len(self._rows) > 1:
+            figures.append(("Pictures", len(self._rows), False))
+        return figures + [("Failed", failed, True)] * (failed > 0)
+
+    def _left_out(self, shown: list[Shown], views: list[View], failed: int) -> Iterator[str]:
+        scanned, listed = len(self._rows) - failed, sum(len(each.outlines) for each in shown)
+        if len(shown) < scanned:
+            yield (
+                f"{len(shown)} of the {scanned:,} pictures are shown: "
+                "those with the oddest objects, and others spaced evenly through the batch."
+            )
+        if listed < self._sample.total:
+            sampled = any(len(each.outlines) < each.row["count"] for each in shown)
+            which = "the oddest and an even sample" if sampled else "all those of the pictures shown"
+            close_up = ", and those in the dashed close-up" * any(each.close_up for each in shown)
+            yield f"{listed:,} of the {self._sample.total:,} objects are shown: {which}{close_up}."
+        if unread := sum(not view.drawing.backdrops for view in views):
+            yield f"{counted(unread, 'picture')} could not be read again, so only the outlines are shown."
+
+    def _object_table(self, shown: list[Shown], colours: dict[str, str]) -> Table:
+        columns = join_columns([each.columns for each in shown])
+        if not columns:
+            return Table({})
+        units = set(columns["unit"])
+        unit = columns.pop("unit")[0] if len(units) == 1 else ""
+        headed = {heading_of(name, unit): cells for name, cells in columns.items()}
+        if len(self._rows) > 1:
+            titles = np.array([self._titles[each.index] for each in shown], object)
+            headed = {"picture": titles.repeat([len(each.outlines) for each in shown])} | headed
+        keys = [key for each in shown for key in object_keys(each)]
+        return Table(headed, keys, {name: colour for name, colour in colours.items() if name}).filled()
+
+    def _picture_table(self) -> Table:
+        rows = self._rows[:_MOST_PICTURE_ROWS]
+        shown = {each.index for each in self._sample.pictures.values()}
+        columns: dict[str, Any] = {"picture": self._titles[: len(rows)]}
+        columns |= {
+            name: np.array([row[name] for row in rows], float) for name in ("count", "width", "height")
+        }
+        columns["status"] = ["shown" if index in shown else row["status"] for index, row in enumerate(rows)]
+        return Table(columns, [picture_key(index) if index in shown else "" for index in range(len(rows))])
+
+
+def _in_commonest_unit(columns: dict[str, Array]) -> tuple[dict[str, Array], str]:
+    """Pixels and metres cannot share an axis."""
+    if not columns:
+        return columns, ""
+    unit = Counter(columns["unit"].tolist()).most_common(1)[0][0]
+    rows = columns["unit"] == unit
+    return {name: cells[rows] for name, cells in columns.items()}, unit
+
+
+def _gallery(views: list[View], counts: Counter[str]) -> dict[str, list[Tile]]:
+    """The tiles of each name, commonest name first; within it the odd ones, then the rest by length."""
+    tiles = [tile for view in views for tile in view.tiles]
+    gallery: dict[str, list[Tile]] = {}
+    for tile in sorted(tiles, key=lambda tile: (-counts[tile.name], tile.name, not tile.odd, tile.size)):
+        gallery.setdefault(tile.name, []).append(tile)
+    return gallery
+
+
+def _with_pictures(shown: list[Shown], reopen: Reopen) -> Iterator[tuple[Shown, Picture | None]]:
+    for each in shown:
+        try:
+            yield each, reopen(each.row["image"], each.row["page"])
+        except InputError:  # It was moved since it was scanned; its outlines can still be shown.
+            yield each, None
+
+
+def _short_titles(rows: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Each picture's path below the folder that holds them all, with its page if it is one of a stack."""
+    paths = [PurePath(row["image"] or "picture").parts for row in rows]
+    levels = zip(*(parts[:-1] for parts in paths), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    stacks = {row["image"] for row in rows if row["page"]}
+    return [
+        "/".join(parts[shared:]) + (f", page {row['page']}" if row["image"] in stacks else "")
+        for parts, row in zip(paths, rows, strict=True)
+    ]
