@@ -72,6 +72,17 @@ def shift(runs: Ragged, dx: int, dy: int) -> Ragged:
     return Ragged(runs.values + np.array([dy, dx, dx], np.int32), runs.offsets)
 
 
+def rescale(runs: Ragged, times: int) -> Ragged:
+    """The same objects on a picture doubled in size ``times`` over."""
+    if not times:
+        return runs
+    factor = 1 << times
+    values = np.repeat(runs.values * np.int32(factor), factor, axis=0)
+    values[:, 0] += np.tile(np.arange(factor, dtype=np.int32), len(runs.values))
+    order = np.lexsort((values[:, 0], np.repeat(runs.owners, factor)))
+    return Ragged(values[order], runs.offsets * factor)
+
+
 def areas(runs: Ragged) -> Ints:
     """The pixel count of each object."""
     return np.diff(offsets_of(runs.values[:, 2] - runs.values[:, 1])[runs.offsets])

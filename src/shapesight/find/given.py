@@ -7,12 +7,14 @@ import numpy as np
 from shapesight.core.errors import InputError
 from shapesight.core.objects import Objects
 from shapesight.core.outlines import Outlines
-from shapesight.core.picture import Picture
+from shapesight.core.picture import Picture, grey
 from shapesight.core.pool import map_ranges
 from shapesight.core.ragged import Ragged
-from shapesight.core.runs import connect, group_runs, row_runs
+from shapesight.core.runs import areas, connect, group_runs, row_runs
 from shapesight.core.tracing import mask_outlines, pixel_edges
 from shapesight.core.types import Array, Bools, Ints
+from shapesight.find.planes import Planes
+from shapesight.find.settings import FindSettings
 
 _BAND_PIXELS = 1 << 24
 
@@ -23,6 +25,41 @@ def outline_runs(runs: Ragged) -> Objects:
         lambda start, stop: mask_outlines(pixel_edges(runs.part(start, stop))), len(runs), least=500
     )
     return Objects(runs, Outlines.concat(parts))
+
+
+def given_runs(planes: Planes, settings: FindSettings) -> tuple[Ragged, dict[str, Array]] | None:
+    """The objects in reading order and any columns of theirs; or None if they have to be searched for."""
+    picture = planes.picture
+    if settings.labels:
+        runs, labels = label_runs(picture)
+        y, x, _ = runs.values[runs.offsets[:-1]].T
+        order = np.lexsort((x, y))
+        return runs.take(order), {"label": labels[order]}
+    pixels = (
+        mask_runs(picture, settings.polarity) if settings.threshold is None else _beyond(planes, settings)
+    )
+    if pixels is None or not settings.split:
+        return None if pixels is None else (pixels, {})
+    from shapesight.find.propose.necks import split_objects
+
+    runs, split = split_objects(pixels)
+    y, x, _ = runs.values[runs.offsets[:-1]].T
+    order = np.lexsort((x, y))
+    return runs.take(order), {"flags": np.where(split[order], "split", "").astype(object)}
+
+
+def _beyond(planes: Planes, settings: FindSettings) -> Ragged:
+    """The objects past the user's threshold. Unless told, they lie on the side that has fewer pixels."""
+
+    def side(bright: bool) -> Ragged:
+        compare = np.greater if bright else np.less
+        return _where_runs(
+            planes.picture, lambda values: compare(grey(planes.chosen(values)), settings.threshold)
+        )
+
+    if settings.polarity != "auto":
+        return side(settings.polarity == "bright")
+    return min(side(True), side(False), key=lambda runs: areas(runs).sum())
 
 
 def label_runs(picture: Picture) -> tuple[Ragged, Ints]:
@@ -58,10 +95,10 @@ def mask_runs(picture: Picture, polarity: str) -> Ragged | None:
     dark, bright = sorted(colours, key=lambda colour: colour.sum(dtype=np.float64))
     is_bright = polarity == "bright" or (polarity == "auto" and _holds_border(picture, dark, bright))
     figure = bright if is_bright else dark
-    return where_runs(picture, lambda values: _equal(values, figure))
+    return _where_runs(picture, lambda values: _equal(values, figure))
 
 
-def where_runs(picture: Picture, test: Callable[[Array], Bools]) -> Ragged:
+def _where_runs(picture: Picture, test: Callable[[Array], Bools]) -> Ragged:
     """The 8-connected objects made of the valid pixels that pass ``test``."""
     return connect(_picture_runs(picture, test)[0])
 

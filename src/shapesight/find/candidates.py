@@ -1,0 +1,111 @@
+"""Guesses at objects, each at the level of the pyramid where it was made."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from shapesight.core.ragged import Ragged
+from shapesight.core.runs import areas, boxes, rasterise, shift
+from shapesight.core.tracing import mask_outlines, pixel_edges
+from shapesight.core.types import Array, Box, Ints
+from shapesight.find.grid import centred_in
+from shapesight.find.propose.proposers import propose
+from shapesight.find.view import View
+
+REACH = 80
+"""The margin round a cell. A level offers objects up to twice this across; larger ones are the next's."""
+
+_LEAST_AREA = 8, 36  # On the picture itself, and on a halved level.
+_ALIKE = 0.16  # Candidates that differ by less than this share of their size are taken as one.
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """Runs in the pixels of each candidate's own ``level``, and columns with a row for each."""
+
+    runs: Ragged
+    columns: Mapping[str, Array]
+
+    @classmethod
+    def concat(cls, parts: Sequence["Candidates"]) -> Self:
+        columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0].columns}
+        return cls(Ragged.concat([part.runs for part in parts]), columns)
+
+    def __len__(self) -> int:
+        return len(self.runs)
+
+    def __getitem__(self, name: str) -> Array:
+        return self.columns[name]
+
+    def take(self, rows: Array) -> "Candidates":
+        """The candidates at these positions, or where this mask is true."""
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return Candidates(self.runs.take(rows), {name: each[rows] for name, each in self.columns.items()})
+
+    def with_columns(self, **columns: Array) -> "Candidates":
+        return replace(self, columns={**self.columns, **columns})
+
+    def moved(self, dx: int, dy: int) -> "Candidates":
+        return replace(self, runs=shift(self.runs, dx, dy))
+
+    def boxes(self) -> Ints:
+        """In the picture's pixels."""
+        return boxes(self.runs).astype(np.int64) << self["level"][:, None]
+
+    def areas(self) -> Ints:
+        """In the picture's pixels."""
+        return areas(self.runs) << 2 * self["level"].astype(np.int64)
+
+    def runs_at(self, level: int) -> Ragged:
+        """All the runs in the pixels of one level, redrawn from smooth outlines where that is not their own."""
+        other = np.flatnonzero(self["level"] != level)
+        if not len(other):
+            return self.runs
+        outlines = mask_outlines(pixel_edges(self.runs.take(other)))
+        factors = (2.0 ** (self["level"][other] - level))[outlines.points.owners]
+        redrawn = rasterise(outlines.with_points(outlines.rings.values * factors[:, None]))
+        rows = np.arange(len(self))
+        rows[other] = len(self) + np.arange(len(other))
+        return Ragged.concat([self.runs, redrawn]).take(rows)
+
+
+def gather(view: View, cell: Box, closed: Box, sources: Sequence[int]) -> Candidates:
+    """Everything proposed in a cell, with near copies counted as votes for the one with the best edge.
+
+    ``closed`` is the box that a candidate must stay within, so that the window does not cut it.
+    """
+    parts = [(0, Ragged(np.empty((0, 3), np.int32), np.zeros(1, np.int64)))]
+    for source, runs in propose(view, sources):
+        parts.append((source, runs.take(np.flatnonzero(areas(runs) >= _LEAST_AREA[view.level > 0]))))
+    runs = Ragged.concat([runs for _, runs in parts])
+    bits = np.repeat([1 << source for source, _ in parts], [len(runs) for _, runs in parts])
+    bounds, area = boxes(runs), areas(runs)
+    sides = bounds[:, 2:] - bounds[:, :2]
+    whole = ((bounds[:, :2] >= closed[:2]) & (bounds[:, 2:] <= closed[2:])).all(axis=1)
+    rows = np.flatnonzero(whole & centred_in(bounds, cell) & (sides.max(axis=1) <= 2 * REACH))
+    y, x0, x1 = runs.values.T
+    strength = np.add.reduceat(view.edges[y, x0] + view.edges[y, x1 - 1], runs.offsets[:-1]) / runs.sizes
+    rows = rows[np.argsort(-strength[rows], kind="stable")]
+    votes, bits = np.ones(len(rows), np.float32), bits[rows]
+    for phase in 0.0, 0.5:  # A second, shifted binning joins the copies that the first one's bounds part.
+        keys = _likeness_keys(bounds[rows], area[rows], phase)
+        _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+        joined = np.zeros(len(first), np.int64)
+        np.bitwise_or.at(joined, group, bits)
+        order = np.argsort(first)
+        rows, votes, bits = rows[first[order]], np.bincount(group, votes)[order], joined[order]
+    level = np.full(len(rows), view.level, np.int8)
+    return Candidates(
+        runs.take(rows), {"level": level, "votes": votes, "sources": bits, "edge": strength[rows] / 2}
+    )
+
+
+def _likeness_keys(bounds: Ints, area: Ints, phase: float) -> Ints:
+    size = np.floor(np.log(area) / (1.6 * _ALIKE) + phase).astype(np.int64)
+    step = np.maximum(2 * _ALIKE * np.exp(size * 0.8 * _ALIKE), 2.0)
+    keys = size
+    for side in bounds.T:
+        keys = keys * 1024 + (side / step + phase).astype(np.int64)
+    return keys

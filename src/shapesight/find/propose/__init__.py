@@ -1,0 +1,1 @@
+"""Ways to guess at objects. Each offers many; the scorer decides."""

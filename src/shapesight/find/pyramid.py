@@ -1,0 +1,90 @@
+"""The cells of every level of a picture, ready to be sent to a worker."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from shapesight.core.pool import Mapper
+from shapesight.core.types import Box, Floats
+from shapesight.find.candidates import REACH
+from shapesight.find.grid import cells, widen
+from shapesight.find.planes import Planes, halve
+from shapesight.find.view import Tone, View
+
+_KEPT_PIXELS = 1 << 24  # Levels up to this size stay in memory. Finer ones are read from the picture.
+_SMALLEST = 100  # Halving stops once the longer side is below this.
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """One cell of one level, with its margin. Boxes are in that level's pixels."""
+
+    level: int
+    cell: Box
+    window: Box
+    size: tuple[int, int]
+    source: Planes | Floats
+    tone: Tone
+
+    def view(self) -> View:
+        planes = self.source.read(self.window, self.level) if isinstance(self.source, Planes) else self.source
+        return View.of(planes, self.level, self.tone)
+
+    def local(self, box: Box) -> Box:
+        """``box`` counted from the window's corner."""
+        left, top = self.window[:2]
+        return box[0] - left, box[1] - top, box[2] - left, box[3] - top
+
+    @property
+    def pixels(self) -> int:
+        return (self.cell[2] - self.cell[0]) * (self.cell[3] - self.cell[1])
+
+    @property
+    def closed(self) -> Box:
+        """The window less one pixel on each side that is not the picture's edge."""
+        x0, y0, x1, y1 = self.window
+        return x0 + (x0 > 0), y0 + (y0 > 0), x1 - (x1 < self.size[0]), y1 - (y1 < self.size[1])
+
+
+@dataclass(frozen=True, eq=False)
+class Pyramid:
+    planes: Planes
+    tone: Tone
+    mapper: Mapper
+
+    @property
+    def levels(self) -> range:
+        """From the coarsest to the picture itself."""
+        top = 0
+        while max(self.planes.size(top)) >= _SMALLEST and min(self.planes.size(top + 1)) >= 4:
+            top += 1
+        return range(top, -1, -1)
+
+    def patches(self, level: int) -> list[Patch]:
+        return [self.patch(level, cell, REACH) for cell in cells(*self.planes.size(level))]
+
+    def patch(self, level: int, cell: Box, margin: int) -> Patch:
+        size, kept = self.planes.size(level), self._kept.get(level) if level else None
+        x0, y0, x1, y1 = window = widen(cell, margin, *size)
+        source = self.planes if kept is None else kept[:, y0:y1, x0:x1]
+        # Cells overlap a little, so that an object on their bound has all its candidates in one of them.
+        return Patch(level, widen(cell, 4, *size), window, size, source, self.tone)
+
+    @cached_property
+    def _kept(self) -> dict[int, Floats]:
+        levels = [
+            level for level in self.levels if level and np.prod(self.planes.size(level)) <= _KEPT_PIXELS
+        ]
+        if not levels:
+            return {}
+        first = min(levels)
+        width, height = self.planes.size(first)
+        step = max(1, 512 >> first)
+        bands = [(0, top, width, min(top + step, height)) for top in range(0, height, step)]
+        kept = {
+            first: np.concatenate(list(self.mapper(partial(self.planes.read, level=first), bands)), axis=1)
+        }
+        for level in range(first, max(levels)):
+            kept[level + 1] = halve(kept[level])
+        return kept

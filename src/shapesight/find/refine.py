@@ -1,0 +1,255 @@
+"""From chosen candidates to the field whose zero line runs halfway between each object and its ground."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapesight.core.jit import fast_kernel
+from shapesight.core.ragged import Ragged, offsets_of
+from shapesight.core.types import Array, Floats, Ints
+
+OFF_PICTURE = -1
+"""The label of pixels that are not valid."""
+
+BORDER, TAKEN = np.float32(-1e3), np.float32(-1e6)
+"""Values of a field off the picture, and where a neighbour begins."""
+
+# The rows of the two scratch arrays. The picture's planes follow the images.
+_OWN, _OFF, _EARLIER, _LATER, _NEAR, _SHALLOW, _GROWING, _NOTHING, _ACROSS, _GROWN, _FLAGS = range(11)
+_SHARE, _INNER, _OUTER, _PRIOR, _HIGH, _LOW, _WORK, _IMAGES = range(8)
+_LOCAL = 48 * 48  # In a crop larger than this, object and ground are followed as the light changes.
+
+
+@dataclass(frozen=True, eq=False)
+class Fields:
+    """For each object a crop (``x0, y0, x1, y1``), its field there row by row, and where that is positive."""
+
+    crops: Ints
+    values: Ragged
+    runs: Ragged
+
+
+def margins(bands: Ints) -> Ints:
+    """How far round an object its field reaches."""
+    return 2 * bands + 2
+
+
+def halfway_fields(planes: Floats, labels: Ints, own: Ints, boxes: Ints, bands: Ints) -> Fields:
+    """Redraw the objects labelled ``own``, each within ``bands`` pixels of where it lies now.
+
+    The field is 1/2 on an object and -1/2 on its ground. Where the two look alike, or the object is too
+    grainy for one level to mean much, it follows the label.
+    """
+    crops = boxes.astype(np.int64) + margins(bands)[:, None] * [-1, -1, 1, 1]
+    sizes = (crops[:, 2] - crops[:, 0]) * (crops[:, 3] - crops[:, 1])
+    offsets, room = offsets_of(sizes), int(sizes.max(initial=0))
+    values, runs = np.empty(offsets[-1], np.float32), np.empty((offsets[-1] // 2, 3), np.int32)
+    run_offsets = np.zeros_like(offsets)
+    flags, images = np.zeros((_FLAGS, room), np.uint8), np.empty((_IMAGES + len(planes), room), np.float32)
+    jobs = np.column_stack([crops, own, bands, offsets[:-1]]).astype(np.int64)
+    _redraw(planes, labels, jobs, flags, images, values, runs, run_offsets)
+    return Fields(crops, Ragged(values, offsets), Ragged(runs[: run_offsets[-1]].copy(), run_offsets))
+
+
+@fast_kernel
+def _redraw(
+    planes: Floats,
+    labels: Ints,
+    jobs: Ints,
+    flags: Array,
+    images: Floats,
+    values: Floats,
+    runs: Ints,
+    ends: Ints,
+) -> None:
+    """Crops are worked on as flat arrays, whose long loops vectorise; their margins absorb the wrap."""
+    count = 0
+    for index in range(len(jobs)):
+        left, top, band = jobs[index, 0], jobs[index, 1], jobs[index, 5]
+        width, height = jobs[index, 2] - left, jobs[index, 3] - top
+        field = values[jobs[index, 6] :][: width * height]
+        _crop(planes, labels, left, top, width, height, jobs[index, 4], flags, images)
+        _claim(flags, images, len(field), width, band)
+        grain = _project(flags, images, len(planes), len(field), width)
+        _decide(flags, images, width, band, grain, field)
+        for y in range(height):
+            row, start = field[y * width :], 0
+            for x in range(1, width):
+                if (row[x] > 0) != (start > 0):
+                    if start:
+                        runs[count, 0], runs[count, 1], runs[count, 2] = top + y, left + start, left + x
+                        count += 1
+                    start = 0 if start else x
+        ends[index + 1] = count
+
+
+@fast_kernel
+def _crop(
+    planes: Floats,
+    labels: Ints,
+    left: int,
+    top: int,
+    width: int,
+    height: int,
+    label: int,
+    flags: Array,
+    images: Floats,
+) -> None:
+    rows, columns = labels.shape
+    own, off, earlier, later = flags[_OWN], flags[_OFF], flags[_EARLIER], flags[_LATER]
+    numbers, size = images[_WORK].view(np.int32), width * height
+    for at in range(size):
+        numbers[at] = OFF_PICTURE
+    first, last = max(left, 0), min(left + width, columns)
+    for y in range(height):
+        line = min(max(top + y, 0), rows - 1)
+        if line == top + y:
+            source, target = labels[line, first:], numbers[y * width + first - left :]
+            for x in range(last - first):
+                target[x] = source[x]
+        for plane in range(len(planes)):
+            row, out = planes[plane, line], images[_IMAGES + plane, y * width :]
+            for x in range(width):
+                out[x] = row[np.uint64(min(max(left + x, 0), columns - 1))]
+    for at in range(size):
+        own[at], off[at] = numbers[at] == label, numbers[at] == OFF_PICTURE
+        earlier[at], later[at] = (numbers[at] > 0) & (numbers[at] < label), numbers[at] > label
+
+
+@fast_kernel
+def _grow(mask: Array, bar: Array, other_bar: Array, flags: Array, size: int, width: int, step: int) -> None:
+    """Grow a mask by a pixel where nothing bars it: to four neighbours and to eight by turns, as an octagon."""
+    before, after, across = mask[width - 1 :], mask[width + 1 :], flags[_ACROSS]
+    centre, middle, grown = mask[width:], across[width:], flags[_GROWN]
+    inner = size - 2 * width
+    for at in range(inner):
+        middle[at] = before[at] | centre[at] | after[at]
+    for at in range(width):
+        across[at], middle[inner + at] = mask[at], centre[inner + at]
+    above = across if step & 1 else mask
+    below, bar, other_bar = above[2 * width :], bar[width:], other_bar[width:]
+    for at in range(inner):
+        grown[at] = (above[at] | middle[at] | below[at]) & ~(bar[at] | other_bar[at])
+    for at in range(inner):
+        centre[at] = grown[at]
+
+
+@fast_kernel
+def _blur(image: Floats, work: Floats, size: int, width: int, passes: int) -> None:
+    """Passes of 1, 2, 1 with their taps ever further apart."""
+    quarter = np.float32(0.25)
+    for turn in range(2 * passes):
+        stride = min((width if turn & 1 else 1) << (turn >> 1), size // 2)
+        source, target = (work, image) if turn & 1 else (image, work)
+        middle, after, out = source[stride:], source[2 * stride :], target[stride:]
+        for at in range(size - 2 * stride):
+            out[at] = quarter * (source[at] + middle[at] + middle[at] + after[at])
+        last, end = source[size - stride :], target[size - stride :]
+        for at in range(stride):
+            target[at], end[at] = source[at], last[at]
+
+
+@fast_kernel
+def _dot(a: Floats, b: Floats, size: int) -> float:
+    total = 0.0
+    for at in range(size):
+        total += a[at] * b[at]
+    return total
+
+
+@fast_kernel
+def _claim(flags: Array, images: Floats, size: int, width: int, band: int) -> None:
+    """Share out the band with the neighbours, mark what is not deep inside, and weigh the ground.
+
+    A pixel that two objects reach at once goes to the earlier, so both give the same answer.
+    """
+    own, off, earlier, later = flags[_OWN], flags[_OFF], flags[_EARLIER], flags[_LATER]
+    near, shallow, reach, nothing = flags[_NEAR], flags[_SHALLOW], flags[_GROWING], flags[_NOTHING]
+    for at in range(size):
+        near[at], shallow[at] = own[at], (own[at] | off[at]) ^ 1
+    for step in range(band):
+        _grow(earlier, near, later, flags, size, width, step)
+        _grow(near, earlier, later, flags, size, width, step)
+        _grow(later, earlier, near, flags, size, width, step)
+        _grow(shallow, nothing, nothing, flags, size, width, step)
+    for at in range(size):
+        reach[at] = near[at]
+    for step in range(band, 2 * band + 1):
+        _grow(reach, earlier, later, flags, size, width, step)
+    outer, prior, inner = images[_OUTER], images[_PRIOR], images[_INNER]
+    for at in range(size):
+        # The band itself counts as ground only where there is no other.
+        free = np.float32(reach[at] & ~(own[at] | off[at]))
+        outer[at] = free * (np.float32(1) - np.float32(0.998) * np.float32(near[at]))
+        prior[at] = inner[at] = np.float32(own[at])
+
+
+@fast_kernel
+def _project(flags: Array, images: Floats, planes: int, size: int, width: int) -> float:
+    """Place each pixel between the ground's colour, 0, and the object's, 1. Returns their scatter."""
+    share, inner, outer, work = images[_SHARE], images[_INNER], images[_OUTER], images[_WORK]
+    own, rim, nothing = flags[_OWN], flags[_GROWING], flags[_NOTHING]
+    inside = outside = 0.0
+    for attempt in range(2):
+        if attempt:  # Weigh the object again: only what looks like it, and its blurred rim least.
+            for at in range(size):
+                rim[at] = (own[at] & (share[at] > 0.5)) ^ 1
+                inner[at] = np.float32(0.002) * np.float32(rim[at] ^ 1)
+            for step in range(3):
+                _grow(rim, nothing, nothing, flags, size, width, step)
+                for at in range(size):
+                    inner[at] *= np.float32(8 - 7 * rim[at])
+        for at in range(size):
+            work[at], share[at] = 1, 0
+        inside, outside = _dot(inner, work, size) + 1e-9, _dot(outer, work, size) + 1e-9
+        squares = 1e-12
+        for plane in range(planes):
+            values = images[_IMAGES + plane]
+            ground = np.float32(_dot(outer, values, size) / outside)
+            contrast = np.float32(_dot(inner, values, size) / inside - ground)
+            squares += contrast * contrast
+            for at in range(size):
+                share[at] += (values[at] - ground) * contrast
+        scale = np.float32(1 / squares)
+        for at in range(size):
+            share[at] *= scale
+            work[at] = share[at] * share[at]
+    scatter = _dot(inner, work, size) / inside - 1 + _dot(outer, work, size) / outside
+    return np.sqrt(max(scatter, 0.0)) if min(inside, outside) > 1e-6 else 1e3
+
+
+@fast_kernel
+def _decide(flags: Array, images: Floats, width: int, band: int, grain: float, field: Floats) -> None:
+    share, prior, work = images[_SHARE], images[_PRIOR], images[_WORK]
+    inner, outer, high, low = images[_INNER], images[_OUTER], images[_HIGH], images[_LOW]
+    off, near, shallow = flags[_OFF], flags[_NEAR], flags[_SHALLOW]
+    size, one, half = len(field), np.float32(1), np.float32(0.5)
+    octave = int(np.log2(band))
+    _blur(share, work, size, width, 0 if grain < 0.05 else 1 if grain < 0.2 else max(octave, 1))
+    _blur(prior, work, size, width, octave + 1)
+    # A hole shows the ground through sharp walls; a glint or a blotch fades through the levels between.
+    through = between = 0
+    for at in range(size):
+        deep = not shallow[at]
+        through += deep & (abs(share[at]) < 0.15)
+        between += deep & (abs(share[at]) >= 0.15) & (share[at] < 0.7)
+        high[at], low[at] = inner[at] * (share[at] - one), outer[at] * share[at]
+    local = np.float32(size > _LOCAL)
+    for row in range(_INNER, _LOW + 1):
+        if local and row != _PRIOR:
+            _blur(images[row], work, size, width, octave + 3)
+    trust = np.float32(0 if grain > 100 else 1 - min(max(1.5 * (grain - 0.1), 0), 0.55))
+    least = np.float32(-1 if through > between else 0.05)
+    for at in range(size):
+        top = one + local * high[at] / (inner[at] + np.float32(0.02))
+        bottom = local * low[at] / (outer[at] + np.float32(0.02))
+        seen = (share[at] - half * (top + bottom)) / max(top - bottom, np.float32(0.3))
+        weight = trust * min(max(np.float32(4) * (top - bottom) - half, np.float32(0)), one)
+        value = weight * min(max(seen, -one), one) + (one - weight) * (prior[at] - half)
+        field[at] = value if shallow[at] else max(value, least)
+        work[at] = seen
+    earlier, later = flags[_EARLIER], flags[_LATER]
+    for at in range(size):
+        value = field[at] if near[at] or field[at] < 0 else -half
+        value = TAKEN if (earlier[at] | later[at]) and work[at] > 0 else value
+        field[at] = BORDER if off[at] else value

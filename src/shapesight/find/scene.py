@@ -1,0 +1,94 @@
+"""The whole path for a grey or colour picture: survey, choose, then outline cell by cell."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from shapesight.core.objects import Objects
+from shapesight.core.pool import Mapper
+from shapesight.core.types import Array, Ints
+from shapesight.find.candidates import Candidates
+from shapesight.find.given import outline_runs
+from shapesight.find.grid import cuts, meeting
+from shapesight.find.outline import Group, bands_for, outline_group
+from shapesight.find.planes import Planes
+from shapesight.find.refine import margins
+from shapesight.find.scorer import Scorer
+from shapesight.find.search import choose_objects
+from shapesight.find.settings import FindSettings
+from shapesight.find.survey import survey_picture
+from shapesight.measure.table import locate
+
+if TYPE_CHECKING:
+    from shapesight.find.finder import Judge
+
+_WIDEST = 4096  # Pixels. A wider object is outlined on a halved picture, to bound the memory.
+
+
+def scene_bands(
+    planes: Planes, settings: FindSettings, scorer: Scorer | None, judge: "Judge | None", mapper: Mapper
+) -> Iterator[tuple[int, Objects]]:
+    """For each row of cells that has any, its top and the objects that start in it, in reading order."""
+    survey = survey_picture(planes, mapper)
+    chosen = choose_objects(survey, settings, scorer, mapper)
+    planes = survey.planes
+    del survey
+    if not len(chosen):
+        nothing = replace(outline_runs(chosen.runs), subpixel=True).with_flag("border", np.empty(0, bool))
+        yield 0, _with_columns(nothing, chosen)
+        return
+    outlined = mapper(
+        partial(_outline, judge if settings.split is not False else None), _groups(planes, chosen)
+    )
+    for top, parts in groupby(outlined, lambda part: part[0]):
+        band = Objects.concat([objects for _, objects in parts])
+        y, x, _ = band.runs.values[band.runs.offsets[:-1]].T
+        yield top, band[np.lexsort((x, y))]
+
+
+def _groups(planes: Planes, chosen: Candidates) -> Iterator[tuple[int, Group]]:
+    """Gather the candidates by the cell that holds their top left corner, each group with its neighbours."""
+    bounds = chosen.boxes()
+    reach = bounds + margins(bands_for(chosen["level"]))[:, None] * [-1, -1, 1, 1]
+    levels = np.ceil(np.log2((bounds[:, 2:] - bounds[:, :2]).max(axis=1) / _WIDEST)).clip(0).astype(np.int64)
+    rows, columns = cuts(planes.picture.height), cuts(planes.picture.width)
+    row, column = (
+        np.searchsorted(*each, "right") - 1 for each in ((rows, bounds[:, 1]), (columns, bounds[:, 0]))
+    )
+
+    def around(members: Ints, among: Ints) -> Ints:
+        return among[
+            meeting(bounds[among], (*reach[members, :2].min(axis=0), *reach[members, 2:].max(axis=0)))
+        ]
+
+    for band in _equal_keys(row):
+        nearby = around(band, np.arange(len(chosen)))
+        for part in _equal_keys(column[band] * 64 + levels[band]):
+            own = band[part]
+            near = around(own, nearby)
+            yield (
+                int(rows[row[own[0]]]),
+                Group(planes, chosen.take(near), np.searchsorted(near, own), levels[own[0]]),
+            )
+
+
+def _equal_keys(keys: Array) -> list[Ints]:
+    order = np.argsort(keys, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
+
+
+def _outline(judge: "Judge | None", task: tuple[int, Group]) -> tuple[int, Objects]:
+    top, group = task
+    objects = outline_group(group)
+    return top, _with_columns(objects, group.candidates.take(group.own))
+
+
+def _with_columns(objects: Objects, candidates: Candidates) -> Objects:
+    columns = {**locate(objects), "score": candidates["score"].astype(np.float64), "flags": objects["flags"]}
+    if "name" in candidates.columns:
+        columns["name"] = candidates["name"]
+    return replace(objects, columns=columns)

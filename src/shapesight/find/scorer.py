@@ -1,0 +1,91 @@
+"""The default scorer: three sets of trees, fitted to drawn scenes by ``training/fit.py``."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from shapesight.core.types import Array, Floats
+from shapesight.find.candidates import Candidates, gather
+from shapesight.find.context import CARRIED, context_features
+from shapesight.find.features import Reading, as_rows, glance, read_candidates
+from shapesight.find.overlaps import Overlaps
+from shapesight.find.propose.proposers import SOURCES
+from shapesight.find.pyramid import Patch, Pyramid
+from shapesight.learn.forest import Forest
+
+TREES = Path(__file__).with_name("default_trees.npz")
+GATE, WORTH_KEEPING = 0.01, 0.04
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """Says how likely each candidate is to be one whole object.
+
+    Attributes
+    ----------
+    gate, first, second
+        Trees for a glance at every proposal, for a close look at those that pass, and for a second
+        look at each among the picture's others.
+    """
+
+    gate: Forest
+    first: Forest
+    second: Forest
+    cut: float = 0.4
+    names: tuple[str, ...] = ()
+
+    def look(self, patch: Patch) -> Candidates:
+        """A cell's likely candidates, in the coordinates of their level."""
+        view = patch.view()
+        candidates = gather(view, patch.local(patch.cell), patch.local(patch.closed), range(len(SOURCES)))
+        candidates = candidates.take(chances(self.gate, as_rows(glance(view, candidates))) > GATE)
+        reading = read_candidates(view, candidates)
+        likely = summarised(candidates, reading, chances(self.first, as_rows(reading.features)))
+        return likely.take(likely["chance"] > WORTH_KEEPING).moved(*patch.window[:2])
+
+    def levels(self, pyramid: Pyramid) -> Iterable[int]:
+        return pyramid.levels
+
+    def conclude(self, candidates: Candidates, overlaps: Overlaps) -> Candidates:
+        """Add the final ``score``, from 0 to 1, to all the candidates of a picture."""
+        if not len(candidates):
+            return candidates.with_columns(score=np.empty(0, np.float32))
+        rows = as_rows(context_features(candidates, overlaps, candidates["chance"]))
+        return candidates.with_columns(score=chances(self.second, rows))
+
+    def to_arrays(self) -> dict[str, Any]:
+        forests = {"gate": self.gate, "first": self.first, "second": self.second}
+        return {
+            f"{name}.{key}": each
+            for name, forest in forests.items()
+            for key, each in forest.to_arrays().items()
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:
+        def forest(name: str) -> Forest:
+            return Forest.from_arrays(
+                {k.partition(".")[2]: v for k, v in arrays.items() if k.startswith(name + ".")}
+            )
+
+        return cls(*map(forest, ("gate", "first", "second")))
+
+
+@cache
+def default_scorer() -> Scorer:
+    with np.load(TREES) as file:
+        return Scorer.from_arrays({name: each if each.ndim else each.item() for name, each in file.items()})
+
+
+def chances(forest: Forest, rows: Array) -> Floats:
+    return 1 / (1 + np.exp(-forest.log_odds(rows)))
+
+
+def summarised(candidates: Candidates, reading: Reading, chance: Floats) -> Candidates:
+    """The candidates with what the second look needs of the first."""
+    carried = as_rows({name: reading.features[name] for name in CARRIED})
+    return candidates.with_columns(chance=chance, carried=carried, direction=reading.direction)

@@ -1,0 +1,117 @@
+"""Searching a picture from its coarsest level to its finest, and choosing among the candidates."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shapesight.core.pool import Mapper
+from shapesight.core.ragged import Ragged
+from shapesight.core.types import Bools, Ints
+from shapesight.find.candidates import Candidates
+from shapesight.find.grid import meeting
+from shapesight.find.overlaps import find_overlaps, select
+from shapesight.find.pyramid import Patch, Pyramid
+from shapesight.find.scorer import Scorer, default_scorer
+from shapesight.find.settings import FindSettings
+from shapesight.find.survey import Survey
+
+_CHEAP_PIXELS = 1_100_000  # A level no larger than this is searched without a trial.
+_TRIALS, _TRIAL_REACH = 4, 100
+_WELL_SEEN = 20  # Pixels across. An object this large on one level has no need of a finer one.
+_LEEWAY = 1.4  # A candidate's size can be this far from that of its final outline.
+
+
+def choose_objects(
+    survey: Survey, settings: FindSettings, scorer: Scorer | None, mapper: Mapper
+) -> Candidates:
+    """The picture's objects as candidates with a ``score``, and a ``name`` if the scorer was taught names."""
+    signs = {"auto": (1, -1), "bright": (1,), "dark": (-1,)}[settings.polarity]
+    cells = survey.cells
+    plain = {
+        box: cell.objects
+        for box, cell in cells.items()
+        if cell.objects is not None and (not len(cell.objects) or cell.sign in signs)
+    }
+    # In a picture that is mostly not plain, the plain cells hold its dust.
+    if scorer or 2 * sum(cells[box].standing for box in plain) < sum(
+        cell.standing for cell in cells.values()
+    ):
+        plain = {box: runs for box, runs in plain.items() if not len(runs)}
+    runs = Ragged.concat([Ragged(np.empty((0, 3), np.int32), np.zeros(1, np.int64)), *plain.values()])
+    certain = Candidates(
+        runs, {"level": np.zeros(len(runs), np.int8), "score": np.ones(len(runs), np.float32)}
+    )
+    if scorer and scorer.names:
+        certain = certain.with_columns(name=np.empty(0, object))
+    doubtful = np.array([box for box in cells if box not in plain]).reshape(-1, 4)
+    if not len(doubtful):
+        return certain
+    found = _Search(survey, settings, scorer or default_scorer(), mapper, doubtful).run()
+    found = Candidates(found.runs, {name: found[name] for name in certain.columns})
+    if len(certain):
+        pairs, fresh = find_overlaps(found, certain), np.zeros(len(found), bool)
+        for box in doubtful:
+            fresh |= meeting(found.boxes(), box)
+        fresh[pairs.one[pairs.clashing]] = False
+        found = found.take(fresh)
+    return Candidates.concat([certain, found])
+
+
+@dataclass(frozen=True, eq=False)
+class _Search:
+    survey: Survey
+    settings: FindSettings
+    scorer: Scorer
+    mapper: Mapper
+    doubtful: Ints
+
+    def run(self) -> Candidates:
+        pyramid = Pyramid(self.survey.planes, self.survey.tone, self.mapper)
+        parts: list[Candidates] = []
+        waiting: list[Patch] = []
+        for level in self.scorer.levels(pyramid):
+            patches = [
+                each for each in pyramid.patches(level) if meeting(self.doubtful >> level, each.cell).any()
+            ]
+            if sum(patch.pixels for patch in patches) > _CHEAP_PIXELS and (parts or waiting):
+                parts, waiting = parts + self._look(waiting), []
+                if not self._is_needed(level, parts, pyramid):
+                    continue
+            waiting += patches
+        return self._choose(parts + self._look(waiting))
+
+    def _look(self, patches: list[Patch]) -> list[Candidates]:
+        # The largest first, so that no thread is left with one at the end.
+        order = sorted(patches, key=lambda patch: patch.level)
+        return [found.take(self._allowed(found)) for found in self.mapper(self.scorer.look, order)]
+
+    def _allowed(self, found: Candidates) -> Bools:
+        settings, diameters = self.settings, np.sqrt(4 / np.pi * found.areas())
+        allowed = diameters * _LEEWAY >= (settings.min_size or 0)
+        if settings.max_size is not None:
+            allowed &= diameters <= _LEEWAY * settings.max_size
+        if settings.polarity != "auto":
+            allowed &= (found["direction"][:, 0] > 0) == (settings.polarity == "bright")
+        return allowed
+
+    def _choose(self, parts: list[Candidates]) -> Candidates:
+        found = Candidates.concat(parts)
+        overlaps = find_overlaps(found)
+        found = self.scorer.conclude(found, overlaps)
+        return found.take(select(found["score"], overlaps, self.scorer.cut))
+
+    def _is_needed(self, level: int, parts: list[Candidates], pyramid: Pyramid) -> bool:
+        """Whether a costly level could add to the coarser ones, going by them and by its busiest places."""
+        chosen = self._choose(parts)
+        areas = chosen.areas()
+        settled = len(chosen) >= 3 or areas.sum() > 0.002 * np.prod(pyramid.planes.size(0))
+        if not settled or np.quantile(areas, 0.1) < np.pi / 4 * (_WELL_SEEN << level + 1) ** 2:
+            return True
+        busiest = sorted((cell.specks for cell in self.survey.cells.values() if cell.specks[0]), reverse=True)
+        places = [(x >> level, y >> level) for _, x, y in busiest[:_TRIALS]]
+        reach = _TRIAL_REACH
+        trial = [pyramid.patch(level, (x - reach, y - reach, x + reach, y + reach), 0) for x, y in places]
+        again = self._choose(parts + self._look(trial))
+        pairs, new = find_overlaps(again, chosen), again["level"] == level
+        new[pairs.one[pairs.jaccard > 0.5]] = False
+        return bool(new.any())

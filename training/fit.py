@@ -1,0 +1,94 @@
+"""Fit the default scorer to drawn scenes and write it into the package. It takes about ten minutes.
+
+Run it after any change to the proposers or the features: ``python training/fit.py``.
+"""
+
+import numpy as np
+from scenes import draw_scene
+
+from shapesight.core.picture import Picture
+from shapesight.core.pool import imap
+from shapesight.core.runs import areas, group_runs, row_runs
+from shapesight.find.candidates import Candidates, gather
+from shapesight.find.context import context_features
+from shapesight.find.features import as_rows, glance, read_candidates
+from shapesight.find.overlaps import find_overlaps
+from shapesight.find.planes import Planes
+from shapesight.find.propose.proposers import SOURCES
+from shapesight.find.pyramid import Pyramid
+from shapesight.find.scorer import GATE, TREES, WORTH_KEEPING, Scorer, chances, summarised
+from shapesight.find.survey import survey_picture
+from shapesight.learn.forest import Boosting, Forest
+
+GATE_SCENES, SCENES = range(320), range(1000, 2600)
+
+
+def study(seed, gate=None):
+    """A scene's candidates with their ``rows`` of features, their ``merit`` from 0 to 1 and their ``weight``."""
+    image, labels = draw_scene(seed)
+    survey = survey_picture(Planes.of(Picture(image), None), map)
+    pyramid, parts = Pyramid(survey.planes, survey.tone, map), []
+    for patch in (patch for level in pyramid.levels for patch in pyramid.patches(level)):
+        view = patch.view()
+        found = gather(view, patch.cell, patch.closed, range(len(SOURCES)))
+        rows = as_rows(glance(view, found))
+        if gate is not None:
+            found = found.take(chances(gate, rows) > GATE)
+            reading = read_candidates(view, found)
+            found, rows = summarised(found, reading, np.zeros(len(found))), as_rows(reading.features)
+        parts.append(found.with_columns(rows=rows))
+    found = Candidates.concat(parts)
+    runs = group_runs(*row_runs(labels))[0]
+    truth = Candidates(runs, {"level": np.zeros(len(runs), np.int8)})
+    pairs = find_overlaps(found, truth)
+    # A small or blurred object has no candidate that fits it well; its best one is still right.
+    best, merit = np.zeros(len(truth)), np.zeros(len(found))
+    np.maximum.at(best, pairs.other, pairs.jaccard)
+    np.maximum.at(merit, pairs.one, (pairs.jaccard - best.clip(0.62, 0.9)[pairs.other] + 0.3) / 0.26)
+    # A crowd of a hundred must not outvote a hundred pictures of one object each.
+    weight = np.full(len(found), (np.count_nonzero(areas(runs) > 10) / 8 + 1) ** -0.6)
+    return found.with_columns(merit=merit.clip(0, 1), weight=weight)
+
+
+def fit(rows, found, keep, boosting):
+    """Fit to labels drawn by merit. ``keep`` is each row's chance of being used; weights make up for the rest."""
+    rng = np.random.default_rng(0)
+    merit, weight = (np.concatenate([each[name] for each in found]) for name in ("merit", "weight"))
+    keep = keep(merit) * np.minimum(2 * weight, 1)
+    used = rng.random(len(merit)) < keep
+    print(f"{used.sum()} of {len(used)} rows, {(merit[used] > 0.5).sum()} right", flush=True)
+    right = rng.random(used.sum()) < merit[used]
+    return Forest.fit(np.concatenate(rows)[used], right, (weight / keep)[used], boosting)
+
+
+def fit_gate(found):
+    rows = [each["rows"] for each in found]
+    return fit(rows, found, lambda merit: np.where(merit > 0, 1, 0.25), Boosting(50, 5, 0.2, least_leaf=100))
+
+
+def fit_first(found):
+    boosting = Boosting(260, 7, 0.1, feature_share=0.25, least_leaf=60, shrinkage=5)
+    return fit([each["rows"] for each in found], found, lambda merit: np.where(merit > 0, 0.8, 0.4), boosting)
+
+
+def fit_second(found, first):
+    found = [each.with_columns(chance=chances(first, each["rows"])) for each in found]
+    found = [each.take(each["chance"] > WORTH_KEEPING) for each in found]
+    found = [each for each in found if len(each)]
+    rows = list(
+        imap(lambda each: as_rows(context_features(each, find_overlaps(each), each["chance"])), found)
+    )
+    return fit(
+        rows, found, np.ones_like, Boosting(200, 6, 0.07, feature_share=0.25, least_leaf=150, shrinkage=10)
+    )
+
+
+def main():
+    gate = fit_gate(list(imap(study, GATE_SCENES)))
+    found = list(imap(lambda seed: study(seed, gate), SCENES))
+    first = fit_first(found)
+    np.savez_compressed(TREES, **Scorer(gate, first, fit_second(found, first)).to_arrays())
+
+
+if __name__ == "__main__":
+    main()
