@@ -20,7 +20,9 @@ def _option(panel: str, text: str, *flags: str, metavar: str | None = None) -> A
 
 
 def command(
-    inputs: Annotated[list[Path], typer.Argument(metavar="INPUT...", help="Pictures, or folders of them.")],
+    inputs: Annotated[
+        list[Path], typer.Argument(metavar="INPUT", help="Pictures, or folders of them.", readable=False)
+    ],
     output: Annotated[Path, _option(_OUTPUT, "The folder to write to.", "--output", "-o", metavar="DIR")],
     formats: Annotated[
         str,
@@ -71,6 +73,9 @@ def command(
     mask: Annotated[
         Path | None, _option(_FINDING, "Scan only what this raster or GeoJSON marks.", metavar="FILE")
     ] = None,
+    invert_mask: Annotated[
+        bool, _option(_FINDING, "Scan what the mask does not mark.", "--invert-mask")
+    ] = False,
     exclude_border: Annotated[
         bool, _option(_FINDING, "Drop objects that the picture's edge cuts.", "--exclude-border")
     ] = False,

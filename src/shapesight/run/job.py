@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-from shapesight.core.errors import UsageError
+import numpy as np
+
+from shapesight.core.errors import InputError, UsageError
 from shapesight.core.picture import Picture
 from shapesight.core.units import PIXELS, Length, parse_length
 from shapesight.find.settings import FindSettings
@@ -30,6 +32,7 @@ class Job:
     reference: Reference | None = None
     limits: tuple[Length | None, Length | None] = (None, None)
     mask: Path | None = None
+    invert_mask: bool = False
 
     @classmethod
     def of(cls, settings: ScanSettings) -> Self:
@@ -48,7 +51,20 @@ class Job:
         if reference is not None:
             _check_reference(reference, model)
         mask = None if settings.mask is None else Path(settings.mask).absolute()
-        return cls(finding, model, scale, reference, limits, mask)
+        return cls(finding, model, scale, reference, limits, mask, settings.invert_mask)
+
+    def prepare(self, picture: Picture) -> Picture:
+        """The picture under the mask."""
+        if self.mask is not None:
+            from shapesight.io.masks import with_mask
+
+            picture = with_mask(picture, self.mask, invert=self.invert_mask)
+        if picture.georef is not None and (self.scale or self.reference):
+            try:
+                picture.georef.lonlat(np.zeros((1, 2)))
+            except InputError:  # The user's own scale does without it.
+                picture = replace(picture, georef=None)
+        return picture
 
     def scale_of(self, picture: Picture) -> Scale:
         """The scale that is known before anything is found."""

@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from shapesight.core.errors import ShapesightError, UsageError
+from shapesight.io.guards import PathLike
 
 _STATE = ".shapesight"
 
@@ -34,7 +35,7 @@ class OutputFolder:
         self._inputs = _identities(inputs)
         self._earlier = {entry for ledger in self.state.glob("*.ledger") for entry in _read_ledger(ledger)}
 
-    def path(self, name: str | Path) -> Path:
+    def path(self, name: PathLike) -> Path:
         """Where to write the file that is to become ``folder / name``.
 
         Raises UsageError if that would replace an input or a file that shapesight did not write. Ask
@@ -87,7 +88,7 @@ class OutputFolder:
 
 
 @contextmanager
-def output_folder(folder: str | Path, command: str, inputs: Iterable[Path] = ()) -> Iterator[OutputFolder]:
+def output_folder(folder: PathLike, command: str, inputs: Iterable[Path] = ()) -> Iterator[OutputFolder]:
     """Write a command's files into ``folder``: all of them when the block ends, or none if it raises.
 
     What the same ``command`` wrote there before, and did not write again, is removed.
@@ -113,7 +114,7 @@ def output_folder(folder: str | Path, command: str, inputs: Iterable[Path] = ())
         ) from error
 
 
-def check_output_file(path: str | Path, inputs: Iterable[Path], mark: bytes) -> None:
+def check_output_file(path: PathLike, inputs: Iterable[Path], mark: bytes) -> None:
     """Raise UsageError unless a command whose output is a single file may write ``path``.
 
     A file that is already there may be replaced if it is empty, or if its first kilobytes hold ``mark``,

@@ -31,5 +31,6 @@ class Reader:
         raise InputError(f"{image}: changed while it was being scanned")
 
     def _onward(self) -> Iterator[Picture]:
-        for self._last in self._rest:
-            yield self._last
+        for picture in self._rest:
+            self._last = picture
+            yield picture

@@ -52,7 +52,7 @@ class Wanted:
         """Raises UsageError now for what could not be written later."""
         exports, rules = tuple(name for name in dict.fromkeys(formats) if name != "csv"), None
         if exports:
-            from shapesight.io.exports.formats import check_formats
+            from shapesight.io.exports.writer import check_formats
 
             check_formats(exports)
         if complexes is not None:
@@ -160,14 +160,15 @@ class Results:
         with ExitStack() as stack:
             table, exports = stack.enter_context(table_writer(self._paths[_TABLE], verdicts.columns)), None
             if self._wanted.exports:
-                from shapesight.io.exports.formats import open_exports
+                from shapesight.io.exports.writer import open_exports
 
                 exports = stack.enter_context(open_exports(self._wanted.exports, self._out.path))
                 takers = [*takers, exports.add]
             for entry, pages in files.items():
                 for page in pages:
                     if exports is not None and not page.row.error:
-                        exports.start(self._reader.page(page.row.image, page.row.page), entry.stem)
+                        picture = self._reader.page(page.row.image, page.row.page)
+                        exports.start(self._job.prepare(picture), entry.stem)
                     for objects in verdicts.blocks(page):
                         table.write(objects.columns)
                         for take in takers:

@@ -55,6 +55,8 @@ def scan(source: Any, **options: Any) -> Objects:
         As in ``FindSettings``.
     mask : path, optional
         A raster or GeoJSON file. Only what it marks is scanned.
+    invert_mask : bool, default False
+        Scan what the mask does not mark, such as the sea beside a land mask.
     workers : int, optional
         The number of threads; by default one for each core.
     tile : int, default 4096

@@ -39,9 +39,9 @@ class Schedule:
             done.update(self._scan_small_files(todo))
         for path in todo:
             if path not in done:
-                pages = attempt(self._scan_file, path)
+                found = attempt(self._scan_file, path)
                 done[path] = self._settle(
-                    path, [self._file_failed(pages)] if isinstance(pages, Failure) else pages
+                    path, [self._file_failed(found)] if isinstance(found, Failure) else found
                 )
         return {path: done[path] for path in paths}, resumed
 
@@ -72,11 +72,10 @@ class Schedule:
         self.batch.begin(f"Scanning {path.name}")
         for large, pictures in groupby(unfinished(), _is_large):
             if large:
-                scanned = map(partial(self._scan_large_page, path), pictures)
+                pages.extend(self._shelved(path, self._scan_large_page(path, each)) for each in pictures)
             else:
                 scanned = self.mapper(partial(_scan_page, self.job, self.tile), pictures)
-            for page in scanned:
-                pages.append(self._shelved(path, page))
+                pages.extend(self._shelved(path, page) for page in scanned)
         return sorted(pages, key=lambda page: page.row.page)
 
     def _scan_large_page(self, path: Path, picture: Picture) -> Scanned:

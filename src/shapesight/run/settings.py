@@ -34,6 +34,7 @@ class ScanSettings:
     threshold: float | None = None
     split: bool | None = None
     mask: PathLike | None = None
+    invert_mask: bool = False
     exclude_border: bool = False
 
     def __post_init__(self) -> None:
@@ -42,6 +43,8 @@ class ScanSettings:
                 getattr(self, name) is not None and getattr(self, name) is not False for name in (one, other)
             ):
                 raise UsageError(f"give {one} or {other}, not both".replace("_", " "))
+        if self.invert_mask and self.mask is None:
+            raise UsageError("there is no mask to invert")
         for name, source in self._sources.items():
             if isinstance(source, str | os.PathLike) and not Path(source).exists():
                 raise UsageError(f"{source}: no such file or folder, given as the {name}")

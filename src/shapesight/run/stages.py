@@ -82,7 +82,7 @@ Keep = Callable[[Iterable[Block]], Iterable[Block]]
 
 def scan_picture(picture: Picture, job: Job, mapper: Mapper, tile: int, keep: Keep = list) -> Scanned:
     """Find, name and measure a picture's objects. ``mapper`` spreads the tiles over workers."""
-    picture, label = _prepared(picture, job), picture.name or "the picture"
+    picture, label = job.prepare(picture), picture.name or "the picture"
     library = job.model.library
     judge = None if library is None else library.misfit
     find = partial(find_blocks, picture, scorer=job.model.scorer, judge=judge, mapper=mapper, tile=tile)
@@ -126,19 +126,6 @@ class _Census:
         return neighbour_columns(np.concatenate(self._ids), points, self._borders, scale.at(points))
 
 
-def _prepared(picture: Picture, job: Job) -> Picture:
-    if job.mask is not None:
-        from shapesight.io.masks import with_mask
-
-        picture = with_mask(picture, job.mask)
-    if picture.georef is not None and (job.scale or job.reference):
-        from shapesight.io import geo
-
-        if not geo.available():  # The user's own scale does without it.
-            picture = replace(picture, georef=None)
-    return picture
-
-
 def _name_and_measure(job: Job, scale: Scale, objects: Objects) -> Block:
     return _measure(job, scale, replace(_name(job, objects), picture=objects.picture))
 
@@ -162,10 +149,10 @@ def _name(job: Job, objects: Objects) -> Objects:
 
 
 def _measure(job: Job, scale: Scale, objects: Objects) -> Block:
-    step, georef = scale.at(centres(objects)), objects.picture and objects.picture.georef
+    step = scale.at(centres(objects))
     objects = measure_objects(objects, scale=step, unit=scale.unit)
-    if georef is not None:
-        lon, lat = georef.lonlat(centres(objects)).T
+    if objects.picture is not None and objects.picture.georef is not None:
+        lon, lat = objects.picture.georef.lonlat(centres(objects)).T
         objects = objects.with_columns({"lon": lon, "lat": lat})
     description = describe(objects, scale=step, unit=scale.unit, normal=job.model.normal)
     return Block(replace(objects, picture=None), description)
