@@ -1,4 +1,4 @@
-"""Nearest points."""
+"""Which points lie near which, without comparing every pair of many."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from shapesight.core.pool import worker_count
 from shapesight.core.types import Floats, Ints
 
 _FEW_PAIRS = 1 << 19  # Comparing this many takes less time than importing SciPy.
+_FEW_POINTS = 32
 
 
 def nearest(points: Floats, queries: Floats, count: int) -> tuple[Floats, Ints]:
@@ -29,3 +30,27 @@ def nearest_others(points: Floats, count: int) -> tuple[Floats, Ints]:
     own = rows == np.arange(len(points))[:, None]
     own[:, -1] |= ~own.any(axis=1)  # Points at one place can crowd a point out of its own list.
     return distances[~own].reshape(len(points), -1), rows[~own].reshape(len(points), -1)
+
+
+def triangulation(points: Floats) -> Ints:
+    """Pairs of rows, about three for each point, that include the shortest way to join any two groups."""
+    if len(points) <= _FEW_POINTS:
+        return np.transpose(np.triu_indices(len(points), 1))
+    from scipy.spatial import Delaunay
+
+    # A tiny shake lets points on one line, or at one place, be triangulated too.
+    shake = np.random.default_rng(0).normal(0, 1e-5, points.shape)
+    starts, others = Delaunay(
+        (points - points.mean(axis=0)) / (np.ptp(points, axis=0).max() or 1) + shake
+    ).vertex_neighbor_vertices
+    pairs = np.column_stack([np.repeat(np.arange(len(points)), np.diff(starts)), others])
+    return pairs[pairs[:, 0] < pairs[:, 1]]
+
+
+def components(pairs: Ints, count: int) -> Ints:
+    """For each of ``count`` points, the number of the group that these pairs join it to."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    links = coo_array((np.ones(len(pairs), bool), tuple(pairs.T)), (count, count))
+    return connected_components(links, directed=False)[1].astype(np.int64)
