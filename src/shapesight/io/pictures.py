@@ -14,10 +14,8 @@ from shapesight.core.types import Array, Bools, Ints
 from shapesight.io.colours import colours_as_labels, settle_alpha
 from shapesight.io.guards import PathLike, check_extent, reading
 
-PICTURE_SUFFIXES = frozenset(
-    ".png .jpg .jpeg .jpe .jfif .tif .tiff .btf .tf8 .bmp .gif .webp .jp2 .j2k .jpx .jpf"
-    " .pgm .ppm .pbm .pnm .pfm .avif .heic .heif".split()
-)
+_SUFFIXES = "png jpg jpeg jpe jfif tif tiff btf bmp gif webp jp2 j2k jpx pgm ppm pbm pnm pfm avif heic heif"
+PICTURE_SUFFIXES = frozenset(f".{suffix}" for suffix in _SUFFIXES.split())
 _TIFF_MAGIC = b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"
 
 
@@ -73,18 +71,22 @@ def as_picture(source: Any, *, labels: bool = False) -> Picture:
     return _as_labels(picture) if labels else _with_settled_alpha(picture)
 
 
-def read_labels(path: PathLike) -> Ints:
-    """A label image as a 2-D array of whole numbers. Pixels that are not valid are 0."""
-    picture = as_picture(path, labels=True)
+def label_values(picture: Picture) -> Ints:
+    """A picture opened with ``labels`` as a 2-D array of whole numbers. Pixels that are not valid are 0."""
     values, valid = picture.window(picture.box)
     labels = values[..., 0] if valid is None else np.where(valid, values[..., 0], 0)
-    if labels.dtype.kind == "f" and (labels % 1).any():
-        raise InputError(f"{path}: a label image needs whole numbers")
+    if labels.dtype.kind == "f" and ((labels % 1 != 0) | (np.abs(labels) > 2**53)).any():
+        raise InputError(f"{picture.name or 'the picture'}: a label image needs whole numbers")
     return labels if labels.dtype.kind in "iu" else labels.astype(np.int64)
 
 
+def read_labels(path: PathLike) -> Ints:
+    """A file's ``label_values``."""
+    return label_values(as_picture(path, labels=True))
+
+
 def read_mask(path: PathLike) -> Bools:
-    """The marked pixels of a mask: those above the middle of its range if it is soft, else non-zero."""
+    """The non-zero pixels of a mask. One whose edges were softened, as by JPEG, is cut halfway."""
     labels = read_labels(path)
     is_soft = labels.dtype == np.uint8 and labels.max() > 127 and len(np.unique(labels)) > 16
     return labels > 127 if is_soft else labels != 0
@@ -100,7 +102,7 @@ def _wrap_array(source: Any, labels: bool) -> Picture:
         if len(shape) == 3 and shape[0] <= 4 and shape[2] > 16:
             raise ValueError(f"shape {shape} looks channels-first; use np.moveaxis(image, 0, -1)")
         check_extent(shape)
-    allowed = None
+    allowed: Any = None
     if np.ma.is_masked(source):
         allowed = ~np.atleast_3d(np.ma.getmaskarray(source)).any(axis=2)
     return Picture(pixels, alpha=not lazy and _looks_like_alpha(pixels), allowed=allowed)

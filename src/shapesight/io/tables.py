@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -102,6 +102,7 @@ def read_table(
     *,
     aliases: Mapping[str, str] | None = None,
     headerless: bool = False,
+    only: Collection[str] | None = None,
 ) -> Table:
     """Read a table of UTF-8 text, as spreadsheets and people save it.
 
@@ -116,44 +117,53 @@ def read_table(
         Other keys that a column may go by, such as ``{"xmin": "x0"}``.
     headerless
         Also accept a file that is nothing but numbers for the required columns, in their order.
+    only
+        The keys to keep, if not all. It saves memory on a large table.
     """
-    with reading(path):
-        data = Path(path).read_bytes()
-    with reading(path, "not UTF-8 text; save it as CSV UTF-8"):
-        text = data.decode("utf-8-sig")
-    with reading(path, "not a table"):
-        separator, first, header = _find_header(str(path), text, required, aliases or {}, headerless)
-        records = list(islice(_records(text, separator), first, None))
-    keys = _keys(header, aliases or {})
-    for key in required:
-        if keys.count(key) > 1:
-            raise InputError(f"{path}, row {first}: has two columns named {key}")
-    rows, kept = [], []
-    for number, record in enumerate(records, first + 1):
-        if len(record) != len(header) or not record[0].strip() or record[0][0] == "#" or record == header:
-            if _is_filler(record) or record == header:
-                continue
-            if "".join(record[len(header) :]).strip():
-                raise InputError(
-                    f"{path}, row {number}: has {len(record)} cells under {len(header)} headings"
-                )
-            record = (record + [""] * len(header))[: len(header)]
-        rows.append(number)
-        kept.append(record)
-    headings: dict[str, str] = {}
-    cells = {}
-    for index, key in enumerate(keys):
-        column = [record[index] for record in kept]
+    with reading(path, "not a table"), Path(path).open(encoding="utf-8-sig", newline="") as file:
+        try:
+            separator, first, header = _find_header(
+                path, file.read(100_000), required, aliases or {}, headerless
+            )
+            keys = _keys(header, aliases or {})
+            for key in required:
+                if keys.count(key) > 1:
+                    raise InputError(f"{path}, row {first}: has two columns named {key}")
+            file.seek(0)
+            records = islice(enumerate(_records(file, separator), 1), first, None)
+            wanted = [index for index, key in enumerate(keys) if only is None or key in only]
+            rows, columns = _read_body(path, records, header, wanted)
+        except UnicodeError as error:
+            raise InputError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from error
+    headings, cells = {}, dict[str, Sequence[str]]()
+    for index, column in zip(wanted, columns, strict=True):
+        key, heading = keys[index], unescape_formula(header[index].strip())
         if key or any(map(str.strip, column)):
-            heading = unescape_formula(header[index].strip())
             if not key or key in cells:
                 key = heading = f"{key or 'column'}_{index + 1}"
             headings[key], cells[key] = heading, column
     return Table(str(path), headings, cells, np.array(rows, np.int64), separator)
 
 
-def _records(text: str, separator: str) -> Iterator[list[str]]:
-    lines: Any = io.StringIO(text, newline="")
+def _read_body(
+    path: PathLike, records: Iterable[tuple[int, list[str]]], header: list[str], wanted: list[int]
+) -> tuple[list[int], list[list[str]]]:
+    """The numbers of the rows that hold data, and their cells in the ``wanted`` columns."""
+    rows, cells, width = [], list[str](), len(header)
+    for number, record in records:
+        if len(record) != width or record[0].strip()[:1] in "#" or record == header:
+            if _is_filler(record) or record == header:
+                continue
+            if "".join(record[width:]).strip():
+                raise InputError(f"{path}, row {number}: has {len(record)} cells under {width} headings")
+            record = (record + [""] * width)[:width]
+        rows.append(number)
+        # One flat list: a million small ones would keep the garbage collector busy.
+        cells += record if len(wanted) == width else [record[index] for index in wanted]
+    return rows, [cells[place :: len(wanted)] for place in range(len(wanted))]
+
+
+def _records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     if separator == " ":
         lines = (line.strip().replace("\t", " ") for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -169,10 +179,12 @@ def _keys(header: Sequence[str], aliases: Mapping[str, str]) -> list[str]:
 
 
 def _find_header(
-    name: str, text: str, required: Sequence[str], aliases: Mapping[str, str], headerless: bool
+    name: PathLike, text: str, required: Sequence[str], aliases: Mapping[str, str], headerless: bool
 ) -> tuple[str, int, list[str]]:
     """The separator, the number of rows before the data, and the header's cells."""
-    starts = {mark: list(islice(_records(text[:100_000], mark), _TITLE_ROWS)) for mark in _SEPARATORS}
+    starts = {
+        mark: list(islice(_records(io.StringIO(text, newline=""), mark), _TITLE_ROWS)) for mark in _SEPARATORS
+    }
     missing, nearest = list(required), None
     for separator, records in starts.items():
         for number, record in enumerate(records, 1):

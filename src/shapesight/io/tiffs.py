@@ -30,6 +30,7 @@ WINDOWED_BYTES = 64 << 20
 _DAMAGED = "damaged or incomplete TIFF file"
 _ORIENTATION, _GDAL_NODATA, _GEO_KEYS = 274, 42113, 34735
 _GEO_PLACEMENTS = 33922, 34264  # Tie points, and a matrix.
+_GEO_SYSTEMS = {1024, 2048, 3072, 3076}  # Keys for the model, a geographic or projected system, a unit.
 _JPEG = COMPRESSION.JPEG, COMPRESSION.OJPEG
 
 
@@ -89,7 +90,7 @@ def read_tiff(name: str, *, indices: bool = False, lazy: bool = False) -> Iterat
                 allowed: Any = mask and TiffPixels(
                     Chunks(mask, *_places([mask])), np.asarray, origin(number, "allowed")
                 )
-                placed = _GEO_KEYS in page.tags and any(tag in page.tags for tag in _GEO_PLACEMENTS)
+                placed = _is_placed(page)
                 orientation = 1 if placed else page.tags.valueof(_ORIENTATION, 1)
                 if not lazy and (chunks.nbytes <= WINDOWED_BYTES or orientation != 1):
                     check_unpacked(chunks.nbytes, file.filehandle.size)
@@ -99,7 +100,9 @@ def read_tiff(name: str, *, indices: bool = False, lazy: bool = False) -> Iterat
                 # Another index may have the same colour, so the index itself is tested.
                 has_data = TiffPixels(chunks, partial(np.not_equal, nodata), origin(number, "allowed"))
                 allowed, nodata = has_data, None
-            yield Picture(pixels, name, number, alpha, nodata, allowed, Georef(name) if placed else None)
+            yield Picture(
+                pixels, name, number, alpha, nodata, allowed, Georef(name, path) if placed else None
+            )
 
 
 def _check_pages(name: str, file: Any) -> None:
@@ -118,12 +121,21 @@ def _check_pages(name: str, file: Any) -> None:
 
 def _layouts(name: str, file: Any) -> Iterator[tuple[Any, tuple[Array, Array], Any]]:
     """For each picture: the page that describes it, where its chunks lie, and its mask page if any."""
-    masks = [series.keyframe for series in file.series if series.keyframe.is_mask]
+    # In a plain file tifffile takes any page of half the size for an overview, marked as one or not.
+    every = [
+        level for series in file.series for level in (series.levels if series.kind == "generic" else [series])
+    ]
+    masks = [series.keyframe for series in every if series.keyframe.is_mask]
     previews = ("Thumbnail", "Label", "Macro")
     wanted = [
         series
-        for series in file.series
-        if not (series.keyframe.is_mask or series.keyframe.is_reduced or series.name in previews)
+        for series in every
+        if not (
+            series.keyframe.is_mask
+            or series.keyframe.is_reduced
+            or series.keyframe.is_subifd
+            or series.name in previews
+        )
     ]
     for series in wanted or file.series[:1]:
         page, count = series.keyframe, series.size // series.keyframe.size
@@ -154,6 +166,12 @@ def _places(planes: list[Any]) -> tuple[Array, Array]:
     offsets = np.concatenate([plane.dataoffsets for plane in planes])
     counts = np.concatenate([plane.databytecounts for plane in planes])
     return offsets.astype(np.int64), counts.astype(np.int64)
+
+
+def _is_placed(page: Any) -> bool:
+    """Whether GeoTIFF tags give both a coordinate system and the picture's place in it."""
+    keys = set(page.tags.valueof(_GEO_KEYS, ())[4::4])
+    return bool(keys & _GEO_SYSTEMS) and any(tag in page.tags for tag in _GEO_PLACEMENTS)
 
 
 def _nodata(page: Any) -> float | None:

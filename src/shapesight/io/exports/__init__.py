@@ -1,0 +1,1 @@
+"""Objects in the formats of other tools, written block by block."""

@@ -1,0 +1,179 @@
+"""The report of ``evaluate``: the figures, the confusion table, and the mistakes on their pictures."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from shapesight.core.errors import InputError
+from shapesight.core.picture import Picture
+from shapesight.core.pool import imap
+from shapesight.core.types import Floats, Ints
+from shapesight.io.guards import PathLike
+from shapesight.io.pictures import open_pictures
+from shapesight.io.truth import CORNERS
+from shapesight.measure.evaluation import FALSE_ALARM, HIT, IGNORED, MISS, WRONG_NAME, Evaluation
+from shapesight.report.backdrop import Backdrop
+from shapesight.report.drawing import AMBER, GREEN, GREY, PALETTE, RED, Drawing, Pen, Tag
+from shapesight.report.overview import MOST_PICTURES, overview, spread_over
+from shapesight.report.page import write_page
+from shapesight.report.table import Table
+
+_COLOURS = {HIT: GREEN, MISS: AMBER, FALSE_ALARM: RED, WRONG_NAME: PALETTE[3], IGNORED: GREY}
+_GALLERIES = {MISS: "Misses", FALSE_ALARM: "False alarms", WRONG_NAME: "Wrong names"}
+_MOST_ROWS, _MOST_CARDS = 20_000, 96
+_NEAR = 0.1  # From this overlap on, a mistake is a box of the wrong size more than a wrong place.
+
+
+class _Card(NamedTuple):
+    drawing: Drawing
+    title: str
+    text: str
+    key: str
+
+
+def write_report(evaluation: Evaluation, path: PathLike) -> None:
+    """Write the page. Where there is too much to show, mistakes come first and the page says so."""
+    view = _View(evaluation)
+    files = [
+        list(pages) for _, pages in groupby(sorted(view.shown), lambda index: evaluation.pages[index][0])
+    ]
+    drawings, cards = {}, {}
+    for file_drawings, file_cards in imap(view.draw_file, files):
+        drawings.update(file_drawings)
+        cards.update(file_cards)
+    notes = list(evaluation.remarks)
+    if len(view.rows) < len(view.outcomes) or len(drawings) < len(evaluation.pages):
+        notes.append(
+            f"The figures count everything. Shown are {len(view.rows):,} of {len(view.outcomes):,} rows of"
+            f" evaluation.csv, on the {len(drawings):,} pictures with the most mistakes."
+        )
+    if unread := [drawing.title for drawing in drawings.values() if not drawing.backdrops]:
+        notes.append(
+            f"{len(unread):,} of the pictures, such as {unread[0]}, could not be read and are left blank."
+            " Run evaluate from the folder that scan was run from."
+        )
+    galleries = [
+        (title, evaluation.count(outcome), [cards[row] for row in view.featured[outcome]])
+        for outcome, title in _GALLERIES.items()
+    ]
+    write_page(
+        path,
+        "evaluation.html",
+        evaluation=evaluation,
+        notes=notes,
+        drawings=[drawings[index] for index in view.shown],
+        table=view.table(),
+        colours={outcome: colour for outcome, colour in _COLOURS.items() if evaluation.count(outcome)},
+        confusion=Table(evaluation.confusion),
+        galleries=galleries,
+    )
+
+
+class _View:
+    """The part of an evaluation that fits on a page.
+
+    Attributes
+    ----------
+    shown
+        Places in ``evaluation.pages``, those with the most mistakes first.
+    rows, featured
+        The rows that are drawn and listed, and for each kind of mistake those that get a card.
+    """
+
+    def __init__(self, evaluation: Evaluation) -> None:
+        self.pages, self.columns = evaluation.pages, evaluation.columns
+        self.outcomes = self.columns["outcome"]
+        self.found, self.true = (
+            np.column_stack([self.columns[f"{side}{key}"] for key in CORNERS]) for side in ("", "true_")
+        )
+        places = {page[:2]: index for index, page in enumerate(self.pages)}
+        self.page_of = np.array(
+            [places[key] for key in zip(self.columns["image"], self.columns["page"], strict=True)], int
+        )
+        right = (self.outcomes == HIT) | (self.outcomes == IGNORED)
+        mistakes = np.bincount(self.page_of[~right], minlength=len(self.pages))
+        self.shown: list[int] = np.argsort(-mistakes, kind="stable")[:MOST_PICTURES].tolist()
+        rows = np.flatnonzero(np.isin(self.page_of, self.shown))
+        self.rows = rows[np.argsort(right[rows], kind="stable")][:_MOST_ROWS]
+        kinds = {outcome: self.rows[self.outcomes[self.rows] == outcome] for outcome in _GALLERIES}
+        self.featured = {
+            outcome: rows[spread_over(len(rows), _MOST_CARDS)] for outcome, rows in kinds.items()
+        }
+
+    def table(self) -> Table:
+        rows = self.rows
+        columns = {
+            "picture": np.array([self._title(index) for index in range(len(self.pages))], object)[
+                self.page_of[rows]
+            ]
+        }
+        columns |= {key: self.columns[key][rows] for key in ("outcome", "true_name", "name", "id", "overlap")}
+        used = {key: column for key, column in columns.items() if not len(rows) or (column != "").any()}
+        return Table(used, list(map(str, rows)), _COLOURS)
+
+    def draw_file(self, indices: Sequence[int]) -> tuple[dict[int, Drawing], dict[int, _Card]]:
+        """The drawings of these pages of one file, and the cards of their featured rows."""
+        drawings, cards = {}, {}
+        for index, picture in self._pictures(indices):
+            rows = self.rows[self.page_of[self.rows] == index]
+            drawings[index] = drawing = Drawing((0, 0, *self.pages[index][2]), self._title(index))
+            if picture is not None:
+                drawing.add_backdrop(overview(picture, len(self.shown)))
+            self._draw(drawing, rows, tagged=True)
+            for row in np.intersect1d(rows, np.concatenate(list(self.featured.values()))):
+                cards[row] = self._card(row, rows, picture)
+        return drawings, cards
+
+    def _pictures(self, indices: Sequence[int]) -> Iterator[tuple[int, Picture | None]]:
+        waiting = {self.pages[index][1]: index for index in indices}
+        with suppress(InputError):
+            for picture in open_pictures(self.pages[indices[0]][0]):
+                if picture.page in waiting:
+                    yield waiting.pop(picture.page), picture
+                if not waiting:
+                    break
+        yield from ((index, None) for index in waiting.values())
+
+    def _card(self, row: int, others: Ints, picture: Picture | None) -> _Card:
+        box = self._boxes(np.array([row]))[0]
+        reach = max(0.5 * (box[2:] - box[:2]).max(), 6)
+        drawing = Drawing.around(np.array([box[:2] - reach / 2, box[2:] + reach / 2]))
+        if picture is not None:
+            drawing.add_backdrop(Backdrop.of(picture, drawing.pixel_box, pixels=30_000))
+        near = self._boxes(others)
+        meets = ((near[:, :2] < box[2:]) & (near[:, 2:] > box[:2])).all(axis=1)
+        self._draw(drawing, others[meets], tagged=False)
+        return _Card(drawing, self._describe(row), self._title(self.page_of[row]), str(row))
+
+    def _boxes(self, rows: Ints) -> Floats:
+        return np.where(np.isnan(self.found[rows]), self.true[rows], self.found[rows])
+
+    def _draw(self, drawing: Drawing, rows: Ints, *, tagged: bool) -> None:
+        pens = [
+            Pen(_COLOURS[outcome], width=1 if outcome == HIT else 2, dashed=outcome == MISS)
+            for outcome in self.outcomes[rows]
+        ]
+        tags = (
+            [Tag(str(row), tip=f"{self.outcomes[row]}: {self._describe(row)}") for row in rows]
+            if tagged
+            else None
+        )
+        drawing.add_boxes(self._boxes(rows), pens, tags)
+
+    def _describe(self, row: int) -> str:
+        true, name, overlap = (self.columns[key][row] for key in ("true_name", "name", "overlap"))
+        if self.outcomes[row] == WRONG_NAME:
+            return f"{true} named {name or 'nothing'}"
+        return (
+            f"{true or name or 'object'}, overlap {overlap:.2f}"
+            if overlap >= _NEAR
+            else true or name or "object"
+        )
+
+    def _title(self, index: int) -> str:
+        image, page, _ = self.pages[index]
+        return f"{Path(image).name}, page {page}" if page else Path(image).name
