@@ -119,7 +119,10 @@ def show_summary(batch: Batch, summary: "Summary") -> None:
     for (image, page, number), reason in list(summary.reasons.items())[:_SHOWN_ODD]:
         lines.append(f"        {Path(image).name}{f' page {page}' if page else ''} #{number}: {reason}")
     if summary.complexes is not None:
-        lines.append(f"Complexes: {summary.complexes:,}")
+        missing = [text for found in summary.complexes for text in found["missing"]]
+        lines.append(
+            f"Groups: {console.counted(len(missing), 'complex', 'complexes')}, {sum(map(bool, missing)):,} with parts missing"
+        )
     lines.append(f"Table:  {summary.table}")
     if summary.report:
         lines.append(f"Report: {summary.report}")

@@ -83,7 +83,7 @@ def _result(client: Any, future: Any) -> Any:
     last_seen = time.monotonic()
     while True:
         try:
-            return future.result(timeout=5)
+            return future.result(timeout=min(5, IDLE_SECONDS))
         except TimeoutError:
             if future.status == "error":
                 raise

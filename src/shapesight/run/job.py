@@ -109,10 +109,8 @@ def _model(settings: ScanSettings) -> Model:
 
 
 def _check_reference(reference: Reference, model: Model) -> None:
-    names = {name for part in (model.library, model.scorer) if part is not None for name in part.names}
+    names = model.names
     if not names:
         raise UsageError(f"the reference needs examples or a model, to know what a {reference.name!r} is")
     if reference.name not in names:
-        raise UsageError(
-            f"the reference {reference.name!r} is not among the names: {', '.join(sorted(names))}"
-        )
+        raise UsageError(f"the reference {reference.name!r} is not among the names: {', '.join(names)}")

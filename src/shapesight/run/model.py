@@ -10,7 +10,7 @@ from shapesight.io.archive import read_archive, write_archive
 from shapesight.io.guards import PathLike
 
 if TYPE_CHECKING:
-    from shapesight.find.ribbons.model import RibbonModel
+    from shapesight.find.ribbons.kind import RibbonKind
     from shapesight.find.scorer import Scorer
     from shapesight.name.library import Library
     from shapesight.odd.normal import Normal
@@ -25,7 +25,7 @@ _PARTS = {
     "library": ("shapesight.name.library", "Library"),
     "scorer": ("shapesight.find.scorer", "Scorer"),
     "normal": ("shapesight.odd.normal", "Normal"),
-    "ribbons": ("shapesight.find.ribbons.model", "RibbonModel"),
+    "ribbons": ("shapesight.find.ribbons.kind", "RibbonKind"),
 }
 
 
@@ -48,7 +48,14 @@ class Model:
     library: "Library | None" = None
     scorer: "Scorer | None" = None
     normal: "Normal | None" = None
-    ribbons: "RibbonModel | None" = None
+    ribbons: "RibbonKind | None" = None
+
+    @property
+    def names(self) -> list[str]:
+        """The names that it can give to objects, sorted."""
+        return sorted(
+            {name for part in (self.library, self.scorer) if part is not None for name in part.names}
+        )
 
 
 def save_model(model: Model, path: PathLike) -> None:

@@ -14,7 +14,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from shapesight.core.errors import ShapesightError, UsageError
+from shapesight.core.errors import UsageError
+from shapesight.io.atomic import WriteError
 from shapesight.io.guards import PathLike
 
 _STATE = ".shapesight"
@@ -106,12 +107,19 @@ def output_folder(folder: PathLike, command: str, inputs: Iterable[Path] = ()) -
                 out._publish()
             finally:
                 shutil.rmtree(out._staging, ignore_errors=True)
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    except (OSError, WriteError) as error:
+        cause = error if isinstance(error, OSError) else error.__cause__
+        if not isinstance(cause, OSError) or cause.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
-        raise ShapesightError(
-            f"{folder}: no room to write ({error.strerror}); free some space and run the same command again"
+        raise WriteError(
+            f"{folder}: no room to write ({cause.strerror}); free some space and run the same command again"
         ) from error
+
+
+def earlier_outputs(folder: PathLike, command: str) -> set[Path]:
+    """The files that ``command`` last wrote into ``folder``, resolved."""
+    ledger = _read_ledger(Path(folder, _STATE, f"{command}.ledger"))
+    return {Path(folder, name).resolve() for name, _ in ledger}
 
 
 def check_output_file(path: PathLike, inputs: Iterable[Path], mark: bytes) -> None:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -28,7 +29,8 @@ from shapesight.run.stages import Scanned, scan_picture
 from shapesight.run.verdicts import Key, Verdicts
 
 if TYPE_CHECKING:
-    from shapesight.run.complexes import Complexes
+    from shapesight.relate.complexes import Complexes
+    from shapesight.run.complexes import Rules
 
 _TABLE, _IMAGES, _RECORD, _COMPLEXES, _REPORT = (
     "objects.csv",
@@ -44,22 +46,26 @@ class Wanted:
     """The outputs that a scan writes only on request. ``rules`` describe the complexes to look for."""
 
     exports: tuple[str, ...]
-    rules: Any
+    rules: "Rules | None"
     report: bool
 
     @classmethod
-    def of(cls, formats: Collection[str], complexes: PathLike | None, report: bool) -> Self:
+    def of(cls, job: Job, formats: Collection[str], complexes: PathLike | None, report: bool) -> Self:
         """Raises UsageError now for what could not be written later."""
         exports, rules = tuple(name for name in dict.fromkeys(formats) if name != "csv"), None
         if exports:
-            from shapesight.io.exports.writer import check_formats
+            from shapesight.io.exports.formats import check_formats
 
             check_formats(exports)
         if complexes is not None:
             from shapesight.run.complexes import read_complexes
 
-            rules = read_complexes(complexes)
+            rules = read_complexes(complexes, job)
         return cls(exports, rules, report)
+
+    @property
+    def files(self) -> list[Path]:
+        return [] if self.rules is None else self.rules.files
 
 
 @dataclass
@@ -70,8 +76,10 @@ class Summary:
     ----------
     table, report
         Where ``objects.csv`` and ``report.html`` are.
-    pictures, objects, odd, complexes
-        Counts. Failed pictures are left out, and ``complexes`` is None if none were asked for.
+    pictures, objects, odd
+        Counts. Failed pictures are left out.
+    complexes
+        Those of each picture, if any were asked for.
     resumed
         The number of files that an earlier run had finished.
     names
@@ -85,7 +93,7 @@ class Summary:
     pictures: int = 0
     objects: int = 0
     odd: int = 0
-    complexes: int | None = None
+    complexes: "list[Complexes] | None" = None
     resumed: int = 0
     names: Counter[str] = field(default_factory=Counter)
     reasons: dict[Key, str] = field(default_factory=dict)
@@ -132,21 +140,25 @@ class Results:
         batch.begin("Writing", sum(page.row.count for page in good))
         self._stream(files, verdicts, takers)
         write_table(self._paths[_IMAGES], {name: [row[name] for row in rows] for name in rows[0]})
-        complexes = []
         if self._wanted.rules is not None:
-            complexes = [self._find_complexes(page, verdicts) for page in models]
+            find = partial(self._find_complexes, self._wanted.rules, verdicts)
+            summary.complexes = [find(page) for page in models]
             with table_writer(self._paths[_COMPLEXES]) as table:
-                for found in complexes:
+                for found in summary.complexes:
                     table.write(found.columns)
         if self._wanted.report:
             batch.begin("Drawing the report")
-            report.write(self._paths[_REPORT], self._reader.page, complexes)
+            report.write(self._paths[_REPORT], self._reader.page, summary.complexes or ())
         return summary
 
     def write_record(self, settings: ScanSettings, summary: Summary) -> None:
         record = {
             "version": VERSION,
-            "settings": {**settings.to_json(), "formats": ["csv", *self._wanted.exports]},
+            "settings": {
+                **settings.to_json(),
+                "complexes": next(map(str, self._wanted.files), None),
+                "formats": ["csv", *self._wanted.exports],
+            },
             "pictures": summary.pictures,
             "failed": len(summary.failures),
             "objects": summary.objects,
@@ -160,7 +172,7 @@ class Results:
         with ExitStack() as stack:
             table, exports = stack.enter_context(table_writer(self._paths[_TABLE], verdicts.columns)), None
             if self._wanted.exports:
-                from shapesight.io.exports.writer import open_exports
+                from shapesight.io.exports.formats import open_exports
 
                 exports = stack.enter_context(open_exports(self._wanted.exports, self._out.path))
                 takers = [*takers, exports.add]
@@ -174,10 +186,15 @@ class Results:
                         for take in takers:
                             take(objects)
 
-    def _find_complexes(self, page: Scanned, verdicts: Verdicts) -> "Complexes":
+    def _find_complexes(self, rules: "Rules", verdicts: Verdicts, page: Scanned) -> "Complexes":
         from shapesight.relate.parts import COLUMNS
         from shapesight.run.complexes import find_complexes
 
         blocks = [{name: objects[name].copy() for name in COLUMNS} for objects in verdicts.blocks(page)]
         parts = {name: np.concatenate([block[name] for block in blocks]) for name in COLUMNS}
-        return find_complexes(parts, self._wanted.rules)
+        row, kind, ribbons = page.row, self._job.model.ribbons, None
+        if kind is not None and row.image:
+            from shapesight.find.ribbons.finder import ribbon_objects
+
+            ribbons = ribbon_objects(self._job.prepare(self._reader.page(row.image, row.page)), kind)
+        return find_complexes(parts, rules, ribbons=ribbons, scale=row.scale)

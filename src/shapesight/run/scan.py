@@ -12,12 +12,12 @@ from shapesight.core.objects import Objects
 from shapesight.core.picture import Picture
 from shapesight.core.pool import workers
 from shapesight.io.guards import PathLike
-from shapesight.io.inputs import find_inputs
+from shapesight.io.inputs import Input, find_inputs
 from shapesight.io.pictures import as_picture, open_pictures
 from shapesight.run.batch import Batch, Failure
 from shapesight.run.cluster import connect
 from shapesight.run.job import Job
-from shapesight.run.outputs import output_folder
+from shapesight.run.outputs import earlier_outputs, output_folder
 from shapesight.run.reader import Reader
 from shapesight.run.results import Results, Summary, Wanted
 from shapesight.run.schedule import Schedule
@@ -131,12 +131,12 @@ def scan_files(
         Those of ``scan``.
     """
     settings, resources = split_options(options)
-    batch, entries = batch or Batch(), find_inputs(inputs, skip=output)
+    batch, entries = batch or Batch(), _entries(inputs, Path(output))
     paths = [entry.path for entry in entries]
     with workers(resources.workers):
         job, reader = Job.of(settings), Reader(settings.labels)
-        wanted = Wanted.of(formats, complexes, report)
-        with output_folder(output, "scan", paths + settings.files) as out:
+        wanted = Wanted.of(job, formats, complexes, report)
+        with output_folder(output, "scan", paths + settings.files + wanted.files) as out:
             results = Results(out, wanted, job, reader)
             spool = Spool(out.state / "scan", paths, settings)
             with connect(resources.scheduler) as mapper:
@@ -150,6 +150,16 @@ def scan_files(
 class _StrictBatch(Batch):
     def fail(self, failure: Failure) -> None:
         raise InputError(failure.message)
+
+
+def _entries(inputs: PathLike | Iterable[PathLike], output: Path) -> list[Input]:
+    """The files to scan. Where the outputs go beside them, an earlier run's label images are left out."""
+    sources = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
+    entries = find_inputs(sources, skip=output)
+    if output.resolve() not in (Path(source).resolve() for source in sources):
+        return entries
+    own = earlier_outputs(output, "scan")
+    return [entry for entry in entries if entry.path.resolve() not in own]
 
 
 def _only_picture(source: Any, labels: bool) -> Picture | None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from shapesight.core.errors import InputError
 from shapesight.core.picture import Picture
 from shapesight.core.pool import Mapper, imap, worker_count
 from shapesight.io.pictures import open_pictures
@@ -114,10 +115,13 @@ def _is_large(picture: Picture) -> bool:
 
 
 def _scan_if_small(job: Job, tile: int, root: Path, path: Path) -> Scanned | None:
-    pictures = open_pictures(root / path, labels=job.finding.labels)
-    picture = next(pictures)
-    if _is_large(picture) or next(pictures, None) is not None:
-        return None
+    try:
+        pictures = open_pictures(root / path, labels=job.finding.labels)
+        picture = next(pictures)
+        if _is_large(picture) or next(pictures, None) is not None:
+            return None
+    except InputError as error:
+        raise InputError(str(error).replace(str(root / path), str(path))) from error
     return _scan_page(job, tile, replace(picture, name=str(path)))
 
 

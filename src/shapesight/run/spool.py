@@ -11,6 +11,7 @@ import shutil
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -169,10 +170,14 @@ def _unpack_columns(order: list[str], texts: dict[str, list[str]], stacks: list[
 
 def _fingerprint(settings: ScanSettings) -> str:
     """Changes with the settings, with the files that they name, and with shapesight itself."""
-    code = sorted(Path(__file__).parents[1].rglob("*.py"))
     # A model in memory has no state to compare, so no later run may match this one.
     chance = secrets.token_hex() if settings.in_memory else ""
-    return _digest(settings.to_json(), [_state(path) for path in settings.files + code], chance)
+    return _digest(settings.to_json(), list(map(_state, settings.files)), _code(), chance)
+
+
+@cache
+def _code() -> list[list[str | int]]:
+    return list(map(_state, sorted(Path(__file__).parents[1].rglob("*.py"))))
 
 
 def _state(path: str | Path) -> list[str | int]:

@@ -87,7 +87,7 @@ def _cohorts(pages: Sequence[Scanned]) -> Iterator[list[Scanned]]:
         alike = [page for page in pages if page.row.unit == unit]
         starts = offsets_of([page.row.count for page in alike])
         parts = -(-starts[-1] // COHORT)
-        numbers = starts[:-1] * parts // (starts[-1] + 1)
+        numbers = starts[:-1] * parts // max(starts[-1], 1)
         for number in dict.fromkeys(numbers):
             yield [page for page, own in zip(alike, numbers, strict=True) if own == number]
 
