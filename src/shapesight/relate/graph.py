@@ -74,7 +74,7 @@ class RelationGraph:
 
     def to_networkx(self) -> Any:
         """A ``networkx.DiGraph`` whose nodes are the objects' ids. Needs the ``graph`` extra."""
-        graph = _networkx().DiGraph()
+        graph = require_networkx().DiGraph()
         nodes = {name: self.objects[name] for name in _NODE_COLUMNS if name in self.objects.columns}
         graph.add_nodes_from(zip(self.objects["id"].tolist(), _records(nodes), strict=True))
         graph.add_edges_from(
@@ -85,25 +85,40 @@ class RelationGraph:
     def write_graphml(self, path: PathLike) -> None:
         """Save the graph for Gephi, Cytoscape, igraph or yEd. Needs the ``graph`` extra."""
         with atomic_path(path) as draft:
-            _networkx().write_graphml(self.to_networkx(), draft)
+            require_networkx().write_graphml(self.to_networkx(), draft)
 
 
-def relate(
-    objects: Objects,
-    *,
-    pool: str = "all",
-    valency: tuple[int, int] | None = (3, 6),
-    connect: bool = True,
-    depth: Any = None,
-    focal: float | None = None,
-) -> RelationGraph:
+@dataclass(frozen=True, kw_only=True)
+class GraphSettings:
+    """How a graph is built. ``relate`` describes each."""
+
+    pool: str = "all"
+    valency: tuple[int, int] | None = (3, 6)
+    connect: bool = True
+    depth: Any = None
+    focal: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.pool not in POOLS:
+            raise UsageError(f"pool must be one of {', '.join(POOLS)}, got {self.pool!r}")
+        if self.valency is not None and not (
+            np.shape(self.valency) == (2,) and 1 <= self.valency[0] <= self.valency[1]
+        ):
+            raise UsageError(
+                f"valency must be a least and a most, with 1 <= least <= most; got {self.valency}"
+            )
+        if self.focal is not None and (self.depth is None or not 0 < self.focal < np.inf):
+            raise UsageError("focal must be a length in pixels above 0, and needs a range image as depth")
+
+
+def relate(objects: Objects, **settings: Any) -> RelationGraph:
     """Build the relation graph of one picture's objects.
 
     Parameters
     ----------
     objects
         From ``scan``, ``find`` or ``measure``.
-    pool : {"all", "adjacent"}
+    pool : {"all", "adjacent"}, default "all"
         Whether any two objects may be related, or only those that share a border.
     valency : (least, most) or None, default (3, 6)
         The number of relations that each object should get from the pool. None keeps the whole pool.
@@ -115,18 +130,21 @@ def relate(
         The range camera's focal length in pixels. Without it, the view is taken to be parallel and the
         depths to be in pixel widths.
     """
-    check_graph_settings(pool, valency, depth, focal)
-    objects = _measured(objects)
+    return build_graph(objects, GraphSettings(**settings))
+
+
+def build_graph(objects: Objects, settings: GraphSettings) -> RelationGraph:
+    objects, valency = _measured(objects), settings.valency
     flat = np.column_stack([objects["x"], objects["y"]])
     borders = Borders()
     borders.add(objects.runs)
-    relief = None if depth is None else _relief(objects, depth, focal)
+    relief = None if settings.depth is None else _relief(objects, settings.depth, settings.focal)
     centres = flat if relief is None or np.isnan(relief.centres).any() else relief.centres
 
-    pairs = borders.shared()[0] if pool == "adjacent" else _all_pairs(centres, valency)
+    pairs = borders.shared()[0] if settings.pool == "adjacent" else _all_pairs(centres, valency)
     if valency:
         pairs = select(pairs, centres, *valency)
-    joins = bridges(pairs, centres, flat, valency[1] if valency else None) if connect else pairs[:0]
+    joins = bridges(pairs, centres, flat, valency[1] if valency else None) if settings.connect else pairs[:0]
     edges = np.concatenate([pairs, pairs[:, ::-1], joins, joins[:, ::-1]])
     order = np.argsort(edges @ [len(objects), 1])
     edges = edges[order]
@@ -141,16 +159,9 @@ def relate(
     )
 
 
-def check_graph_settings(pool: str, valency: tuple[int, int] | None, depth: Any, focal: float | None) -> None:
-    if pool not in POOLS:
-        raise UsageError(f"pool must be one of {', '.join(POOLS)}, got {pool!r}")
-    if valency is not None and not (np.shape(valency) == (2,) and 1 <= valency[0] <= valency[1]):
-        raise UsageError(f"valency must be a least and a most, with 1 <= least <= most, got {valency}")
-    if focal is not None and (depth is None or not 0 < focal < np.inf):
-        raise UsageError("focal must be a length in pixels above 0, and needs a range image as depth")
-
-
 def _measured(objects: Objects) -> Objects:
+    if len(set(zip(objects.columns.get("image", []), objects.columns.get("page", []), strict=False))) > 1:
+        raise InputError("the objects come from several pictures; relate those of one at a time")
     if "x" not in objects.columns:
         objects = objects.with_columns(locate(objects))
     if "id" not in objects.columns:
@@ -193,5 +204,5 @@ def _records(columns: dict[str, Array]) -> list[dict[str, Any]]:
     return [{name: value for name, value in zip(columns, row, strict=True) if value == value} for row in rows]
 
 
-def _networkx() -> Any:
+def require_networkx() -> Any:
     return import_extra("networkx", "graph", "Exporting a graph")

@@ -17,10 +17,12 @@ from shapesight.core.units import PIXELS
 from shapesight.io.guards import PathLike
 from shapesight.io.pictures import PICTURE_SUFFIXES, as_picture
 from shapesight.io.tables import read_table
+from shapesight.name.library import UNKNOWN
 from shapesight.relate.complexes import Complexes
 from shapesight.relate.parts import Parts
 from shapesight.relate.rules import Description, example_layout, read_rules
 from shapesight.run.job import Job
+from shapesight.run.model import Model
 from shapesight.run.scenes import scene_objects
 
 _TABLE_SUFFIXES = {".csv", ".tsv"}
@@ -49,7 +51,7 @@ def read_complexes(path: PathLike, job: Job | None = None) -> Rules:
         scan = job or Job()
         return _parts(scene_objects(scan, as_picture(example, labels=scan.finding.labels)), None, None)
 
-    names = None if job is None else _known_names(job)
+    names = None if job is None else _known_names(job.model)
     try:
         if files[0].suffix.lower() in _TABLE_SUFFIXES | PICTURE_SUFFIXES:
             return Rules([example_layout(files[0], read_example(files[0]), names)], files)
@@ -129,11 +131,6 @@ def _table_parts(path: Path) -> Parts:
     return Parts.from_columns(columns, None, 1.0)
 
 
-def _known_names(job: Job) -> list[str]:
-    model = job.model
-    names = {name for namer in (model.library, model.scorer) if namer is not None for name in namer.names}
-    if model.library is not None:
-        from shapesight.name.library import UNKNOWN
-
-        names.add(UNKNOWN)
-    return sorted(names | ({model.ribbons.name} if model.ribbons is not None else set()))
+def _known_names(model: Model) -> list[str]:
+    names = {*model.names, *([model.ribbons.name] if model.ribbons else [])}
+    return sorted(names | {UNKNOWN} if model.library is not None else names)

@@ -51,10 +51,10 @@ def refit(sightings: Sightings, links: Links, habits: Habits) -> Habits:
     drift = steps[:, :2].sum(axis=0) / steps[:, 2].sum()
     motion = habits.motion._replace(drift_x=float(drift[0]), drift_y=float(drift[1]))
     least = (np.median(np.hypot(*steps[:, :2].T)) / 100) ** 2 + (habits.spacing / 1e4) ** 2
-    spreads = _typical(sample.looks[linked] - np.roll(sample.looks[linked], 1, axis=0), 1e-3)
-    changes = _typical(sample.looks[linked] - sample.looks[before[linked]], spreads / 30)
+    looks = np.ma.masked_invalid(sample.looks)
+    changes, spreads = _look_scales(looks[linked] - looks[before[linked]], looks - np.roll(looks, 1, axis=0))
     motion = _likeliest(sample.points, Links.empty(len(rows))._replace(before=before), motion, least)
-    return replace(habits, motion=motion, changes=np.minimum(changes, spreads), spreads=spreads)
+    return replace(habits, motion=motion, changes=changes, spreads=spreads)
 
 
 def _sample(sightings: Sightings) -> Sightings:
@@ -157,10 +157,13 @@ def _rates(sightings: Sightings, links: Links, gaps: int) -> tuple[Floats, Float
     return onward, (births + np.array([clutter / ending, 0, clutter])) / len(frames)
 
 
-def _typical(differences: Floats, least: Floats | float) -> Floats:
-    """A robust standard deviation of each column, about zero."""
-    sizes = np.ma.masked_invalid(np.abs(differences))
-    return np.maximum(1.4 * np.ma.median(sizes, axis=0).filled(0), least) if sizes.size else np.empty(0)
+def _look_scales(along: np.ma.MaskedArray, between: np.ma.MaskedArray) -> tuple[Floats, Floats]:
+    """Standard deviations of each column of differences: along tracks, wrong links aside, and between them."""
+    spreads = np.maximum(1.25 * np.abs(between).mean(axis=0).filled(0), 1e-9)
+    changes = [
+        1.5 * np.median(np.abs(column.compressed())) if column.count() else np.inf for column in along.T
+    ]
+    return np.clip(changes, spreads / 30, spreads), spreads
 
 
 def _likeliest(points: Floats, links: Links, motion: Motion, least: float) -> Motion:

@@ -31,29 +31,34 @@ class Linker:
     ----------
     habits
         The estimates from the latest window; None before the first.
-    count
-        The number of tracks so far.
+    totals
+        The numbers of tracks, sightings, bridged gaps and divisions so far.
     """
 
-    def __init__(self, *, max_distance: float | None = None, max_gap: int = DEFAULT_GAP) -> None:
+    def __init__(self, max_distance: float | None, max_gap: int | None, period: int = 1) -> None:
+        """``period`` is the step of the frame numbers; they must all differ by multiples of it."""
+        max_gap = DEFAULT_GAP if max_gap is None else max_gap
         if max_distance is not None and not max_distance > 0:
-            raise UsageError(f"--max-distance must be above 0, got {max_distance}")
+            raise UsageError(f"max distance must be above 0, got {max_distance}")
         if not 0 <= max_gap <= LONGEST_GAP:
-            raise UsageError(f"--max-gap must be from 0 to {LONGEST_GAP} frames, got {max_gap}")
+            raise UsageError(f"max gap must be from 0 to {LONGEST_GAP} frames, got {max_gap}")
         self.habits: Habits | None = None
-        self.count = 0
-        self._limit, self._gap = float(max_distance or np.inf), max_gap
+        self.totals = dict.fromkeys(("tracks", "sightings", "bridged_gaps", "divisions"), 0)
+        self._limit, self._gap, self._period = float(max_distance or np.inf) * period, max_gap, period
         # The first rows that wait are already settled: the ends of the tracks that are still open.
         self._waiting: list[Sightings] = []
         self._size = 0
         self._open_states, self._open_tracks = NO_STATES, np.empty((0, 2), np.int64)
 
     def add(self, sightings: Sightings) -> list[dict[str, Array]]:
-        """Take one or more whole frames, later than all before. Returns blocks of ``COLUMNS``.
+        """Take sightings ordered by frame, none earlier than those before. Returns blocks of ``COLUMNS``.
 
         The blocks' rows follow the order of the sightings, some frames behind.
         """
-        self._waiting.append(sightings)
+        if not len(sightings):
+            return []
+        points = np.column_stack([sightings.points[:, :2], sightings.frames // self._period])
+        self._waiting.append(Sightings(points, sightings.looks))
         self._size += len(sightings)
         blocks = []
         if self._size > _WINDOW_SIGHTINGS:
@@ -72,11 +77,27 @@ class Linker:
             self._waiting, self._size = [rest], len(rest)
         return blocks
 
-    def finish(self) -> list[dict[str, Array]]:
+    def finish(self) -> dict[str, Array]:
         """The rows that are left, once there are no more frames."""
-        if self._size == len(self._open_states):
-            return []
-        return [self._settle(Sightings.concat(self._waiting), self._size)[0]]
+        if not self._size:
+            return {name: np.empty(0, np.int64) for name in COLUMNS}
+        return self._settle(Sightings.concat(self._waiting), self._size)[0]
+
+    def estimates(self) -> dict[str, float]:
+        """What the latest window showed, for a step of one period. Errors are standard deviations."""
+        if self.habits is None:
+            return {}
+        motion = self.habits.motion
+        alpha, beta = motion.settled_gains()
+        return {
+            "alpha": alpha,
+            "beta": beta,
+            "gate": max(5 * (motion.noise / max(1 - alpha, 1e-12)) ** 0.5, self.habits.reach),
+            "position_error": motion.noise**0.5,
+            "diffusion": motion.diffusion**0.5,
+            "drift_x": motion.drift_x,
+            "drift_y": motion.drift_y,
+        }
 
     def _window(self, sightings: Sightings) -> tuple[int, int] | None:
         """The rows at which the next window stops settling and stops looking, if they have arrived."""
@@ -99,19 +120,27 @@ class Linker:
         tracks[:first] = self._open_tracks
         origins = links.states[:cut, ORIGIN].astype(np.int64)
         born = first + np.flatnonzero(links.before[first:cut] < 0)
-        tracks[born, 0] = self.count + 1 + np.arange(len(born))
+        tracks[born, 0] = self.totals["tracks"] + 1 + np.arange(len(born))
         tracks[born, 1] = tracks[np.append(origins, -1)[mothers[born]], 0]
         tracks = tracks[origins]
         after = links.after[:cut]
         smoothed = smooth(points, links.before, links.states, first, habits.motion)[:cut]
+        smoothed[:, 2:] /= self._period
         smoothed[(links.states[:cut, AGE] == 0) & (after < 0), 2:] = np.nan
 
         is_open = ((after < 0) | (after >= cut)) & (points[:cut, 2] >= points[cut - 1, 2] - self._gap)
-        is_open[mothers[born][mothers[born] >= 0]] = False
+        divided = mothers[born][mothers[born] >= 0]
+        is_open[divided] = False
         still_open = np.flatnonzero(is_open)
         self._open_states, self._open_tracks = links.states[still_open], tracks[still_open]
         self._open_states[:, ORIGIN] = np.arange(len(still_open))
-        self.habits, self.count = habits, self.count + len(born)
+        linked = first + np.flatnonzero(links.before[first:cut] >= 0)
+        gaps = points[linked, 2] - points[links.before[linked], 2] > 1
+        for name, count in zip(
+            self.totals, (len(born), cut - first, gaps.sum(), len(divided) // 2), strict=True
+        ):
+            self.totals[name] += int(count)
+        self.habits = habits
         return dict(zip(COLUMNS, [*tracks[first:].T, *smoothed[first:].T], strict=True)), still_open
 
     def _link(self, window: Sightings) -> tuple[Links, Habits]:

@@ -58,6 +58,21 @@ class Motion(NamedTuple):
         """The same motion with time running backwards."""
         return self._replace(drift_x=-self.drift_x, drift_y=-self.drift_y)
 
+    def settled_gains(self) -> tuple[float, float]:
+        """Alpha and beta of a track that has long been seen in every frame."""
+        count = 1000
+        points, states = np.zeros((count, 3)), np.empty((count, STATE_SIZE))
+        points[:, 2] = np.arange(count)
+        follow(
+            points,
+            np.arange(count) - 1,
+            states,
+            np.empty(count),
+            (0, count),
+            self._replace(drift_x=0.0, drift_y=0.0),
+        )
+        return float(states[-1, XX] / self.noise), float(states[-1, XV] / self.noise)
+
 
 @kernel
 def _step_variance(motion: Motion) -> float:
