@@ -28,8 +28,8 @@ class Edges:
     Attributes
     ----------
     points, directions : (n, count) complex
-    spectra : (n, 3, harmonics) complex
-        How the edge lies round the centre. A turn only changes their phases.
+    spectra
+        See ``turn_spectra``.
     """
 
     poses: Poses
@@ -42,13 +42,7 @@ class Edges:
         poses = standard_poses(outlines, upright=True)
         points, directions = edge_samples(outlines, _POINTS)
         points = (points - poses.centres[:, None]) / poses.axes[:, None]
-        radii = abs(points)
-        rays = points / np.maximum(radii, 1e-9)
-        outward = (directions * rays.conj()).real
-        # A mirror reverses the slopes; as imaginary numbers they are conjugated like the rest.
-        channels = np.stack([radii, radii**2 / 2, 1j * outward], axis=1)
-        waves = np.cumprod(np.broadcast_to(rays[..., None], (*rays.shape, _HARMONICS)), axis=2)
-        return cls(poses, points, directions, channels @ waves)
+        return cls(poses, points, directions, turn_spectra(points, directions**2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +76,7 @@ def align(outlines: Outlines, targets: Outlines, *, upright: bool = False) -> Al
 def align_edges(moving: Edges, fixed: Edges, pairs: Ints, upright: bool) -> Alignment:
     """``align`` for the (n, 2) ``pairs`` of rows."""
     a, b = pairs.T
-    turns = _likely_turns(moving.spectra[a], fixed.spectra[b], upright)
+    turns = likely_turns(moving.spectra[a], fixed.spectra[b], upright)
     count, hands, tries = turns.shape
     moves = np.stack([turns, np.zeros_like(turns)], axis=3)
     gaps = np.empty((count, hands, tries, 2 * _POINTS), np.float32)
@@ -98,8 +92,25 @@ def align_edges(moving: Edges, fixed: Edges, pairs: Ints, upright: bool) -> Alig
     return Alignment(factors, shifts, hand == 1, gaps[np.arange(count), hand, attempt])
 
 
-def _likely_turns(moving: Array, fixed: Array, upright: bool) -> Array:
-    """(n, hands, tries) unit factors: the peaks of the shapes' correlation round their centres."""
+def turn_spectra(points: Array, slopes: Array) -> Array:
+    """How centred points and their slopes lie round the centre, as (n, channels, harmonics) complex.
+
+    A slope is a direction squared, so it has no sense. A turn changes only the phases of the result,
+    and a mirror conjugates it.
+    """
+    radii = abs(points)
+    rays = (points / np.maximum(radii, 1e-9)).astype(np.complex64)
+    slants = slopes * rays.conj() ** 2
+    far = np.minimum(radii, 2) ** 2 / 2
+    near = radii * np.exp(-far)
+    kinds = 1.5, slants.real, 1j * slants.imag
+    channels = np.stack([ring * kind for ring in (near, far) for kind in kinds], axis=1, dtype=np.complex64)
+    waves = np.cumprod(np.broadcast_to(rays[..., None], (*rays.shape, _HARMONICS)), axis=2)
+    return channels @ waves / np.sqrt(np.arange(1, _HARMONICS + 1, dtype=np.float32)) / points.shape[1]
+
+
+def likely_turns(moving: Array, fixed: Array, upright: bool) -> Array:
+    """(n, hands, tries) unit factors: the turns at which pairs of ``turn_spectra`` agree best."""
     angles = np.arange(_ANGLES) * (2 * np.pi / _ANGLES)
     products = np.stack([moving.conj() * fixed] + [moving * fixed] * (not upright), axis=1)
     waves = np.exp(-1j * np.outer(np.arange(1, _HARMONICS + 1), angles))

@@ -44,6 +44,12 @@ def as_points(z: Array) -> Floats:
     return np.ascontiguousarray(z, np.complex128)[..., None].view(np.float64)
 
 
+def normalised(z: Array) -> Array:
+    """Rows of complex points, moved and scaled to a mean of 0 and a root mean square of 1."""
+    z = z - z.mean(axis=1, keepdims=True)
+    return z / np.sqrt((z.real**2 + z.imag**2).mean(axis=1, keepdims=True) + 1e-300)
+
+
 def standard_poses(outlines: Outlines, *, upright: bool = False) -> Poses:
     """Each object's pose, from the moments of its area. With ``upright`` nothing is turned."""
     _, x, y, xx, xy, yy, xxx, xxy, xyy, yyy = region_moments(outlines)
@@ -91,10 +97,14 @@ def grey_chips(picture: Picture, poses: Poses, side: int = 32) -> Floats:
     return chips
 
 
+def outer_rows(outlines: Outlines) -> Ints:
+    """Which ring is the outside of each object's largest piece."""
+    return np.lexsort((-outlines.ring_areas(), outlines.owners))[outlines.offsets[:-1]]
+
+
 def outer_rings(outlines: Outlines) -> Ragged:
     """The outside of each object's largest piece."""
-    order = np.lexsort((-outlines.ring_areas(), outlines.owners))
-    return outlines.rings.take(order[outlines.offsets[:-1]])
+    return outlines.rings.take(outer_rows(outlines))
 
 
 def resample(rings: Ragged, count: int) -> Floats:
