@@ -1,6 +1,7 @@
 """The ``shapesight`` command: its sub-commands, and how a failure ends one."""
 
 import functools
+import gc
 import importlib.util
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -73,4 +74,9 @@ for _name in "demo", "scan", "teach", "name", "compare", "odd", "ribbons", "trac
 
 
 def main() -> None:
-    app(prog_name="shapesight")
+    # Searching Numba's many objects for cycles, at the start and at the exit, takes a third of a small scan.
+    gc.set_threshold(50_000)
+    try:
+        app(prog_name="shapesight")
+    finally:
+        gc.freeze()
