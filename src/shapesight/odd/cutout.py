@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from shapesight.core.errors import InputError
+from shapesight.core.outlines import Outlines
 from shapesight.core.picture import Picture
 from shapesight.core.runs import paint, rasterise
 from shapesight.core.shape import Shape
@@ -83,9 +84,13 @@ class Cutout:
 
         So the strength of the light does not count, nor do shadows, neighbours and specks on the ground.
         """
-        cover = self._cover()
         if silhouette or not len(self.pixels):
-            return smooth(cover, 1.0)[None]
+            return smooth(self._cover(self.shape.outlines), 1.0)[None]
+        # Holes are filled, since the finder may take a highlight or a print for one.
+        rings, areas = self.shape.rings, self.shape.outlines.ring_areas()
+        cover = self._cover(
+            Outlines.from_rings([[ring] for ring, area in zip(rings, areas, strict=True) if area > 0])
+        )
         near = _grown(cover > 0, _RIM)
         pixels, around, inside = self.pixels.astype(np.float32), _grown(near, _RIM) & ~near, cover > 0.5
         if not (around.any() and inside.any()):
@@ -95,12 +100,11 @@ class Cutout:
         detail = np.stack([smooth(layer, _NOISE) - smooth(layer, _SHADING) for layer in values])
         return detail * (smooth(near, 1.0) / contrast)
 
-    def _cover(self) -> Floats:
-        """The share of each pixel that the object covers."""
+    def _cover(self, outlines: Outlines) -> Floats:
+        """The share of each pixel that the outlines cover."""
         _, height, width = self.pixels.shape
-        outlines = self.shape.outlines
         points = (outlines.rings.values - (self.corner.real, self.corner.imag)) * (2 / self.step)
-        fine = paint(rasterise(outlines.with_points(points)), (0, 0, 2 * width, 2 * height))
+        fine = paint(rasterise(outlines.with_points(points)), (0, 0, 2 * width, 2 * height)).clip(0, 1)
         return (fine[::2, ::2] + fine[1::2, ::2] + fine[::2, 1::2] + fine[1::2, 1::2]).astype(np.float32) / 4
 
 

@@ -14,6 +14,7 @@ from shapesight.core.ragged import Ragged
 from shapesight.core.shape import Shape
 from shapesight.core.types import Array, Bools, Floats, Ints
 from shapesight.measure.pose import as_complex, as_points, outer_rings, resample
+from shapesight.odd.fitting import outward_normals
 from shapesight.odd.traits import TRAITS, counted_rings, measure_traits
 
 if TYPE_CHECKING:
@@ -138,9 +139,11 @@ def describe(
         Good examples. Interiors are compared with theirs now, while the picture is at hand.
     """
     scales = np.broadcast_to(np.eye(2) if scale is None else scale, (len(objects), 2, 2))
+    unscaled = ~(np.abs(np.linalg.det(np.nan_to_num(scales))) > 0)  # Off the Earth's disc.
+    scales = np.where(unscaled[:, None, None], np.eye(2), scales)
     description = replace(describe_outlines(objects.outlines, scales), unit=unit)
     rows, split = description.rows, objects.flagged("split")
-    rows["cut"] = objects.flagged("border")
+    rows["cut"] = objects.flagged("border") | unscaled
     rows["grain"] *= (0.6 if objects.subpixel else 1) * np.where(split, 2, 1)
     if split.any():
         rows["guessed"][split] = np.packbits(_contacts(objects.runs, rows[split], split), axis=1)
@@ -218,7 +221,7 @@ def _contacts(runs: Ragged, rows: Array, split: Bools) -> Bools:
     order = np.argsort(starts)
     starts, lengths, owners = starts[order], np.diff(runs.values[order, 1:])[:, 0], runs.owners[order]
     points = as_complex(in_pixels(ring_points(rows["outer"]), rows["outer"], rows["to_pixels"]))
-    outward = -1j * np.exp(1j * np.angle(np.roll(points, -1, axis=1) - np.roll(points, 1, axis=1)))
+    outward = outward_normals(points)
     near = np.zeros(points.shape, bool)
     for reach in _CONTACT / 2, _CONTACT:
         x, y = np.floor(as_points(points + reach * outward)).astype(np.int64).transpose(2, 0, 1)
@@ -237,7 +240,7 @@ def pixel_of(shape: Shape) -> float:
 
 
 def _cut(shape: Shape) -> bool:
-    """Whether the edge of its photo cuts the figure. A silhouette is often cropped to fit, so is never cut."""
+    """Whether the edge of its photo cuts the figure. A silhouette is often cropped to fit, so is not."""
     if shape.picture is None:
         return False
     points = np.concatenate(shape.rings)

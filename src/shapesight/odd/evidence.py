@@ -10,9 +10,10 @@ from shapesight.odd.description import Description, in_pixels, ring_points
 from shapesight.odd.fitting import fit_rings, outward_normals
 from shapesight.odd.kinds import sample_of
 from shapesight.odd.traits import TRAITS
-from shapesight.odd.usual import CUES, LOCAL, Template, Usual
+from shapesight.odd.usual import CUES, FORM, OUTLINE, SPOT, Template, Usual
 
 _SIDES = "right", "lower right", "bottom", "lower left", "left", "upper left", "top", "upper right"
+_ABSTRACT = [CUES.index(name) for name in ("meanvdn", "dive", "p_a_s")]
 _SHOWN, _DOTS = 3, 200
 
 
@@ -70,21 +71,24 @@ def explain(one: Description, usual: Usual, ratings: Floats) -> Evidence:
             findings[cue], ring = _gap(one, record, template, guessed, others[:, cue])
             laid.append(ring)
 
-    cues = [int(cue) for cue in np.argsort(-ratings, kind="stable")[:_SHOWN] if ratings[cue] > 0] or [0]
-    cues = [cue for cue in cues if cue == cues[0] or ratings[cue] > 0.5]
-    # A gap all round says less than the plain trait that made it: "stretched", "bent", "too few holes".
-    plain = [cue for cue in range(LOCAL, CUES.index("meanvdn")) if ratings[cue] > 1]
-    if cues[0] >= CUES.index("meanvdn") and ratings[0] > 1:
-        cues.insert(0, 0)
-    if plain and (cues[0] >= CUES.index("meanvdn") or (cues[0] in findings and findings[cues[0]].broad)):
-        cues.insert(0, max(plain, key=ratings.__getitem__))
-    cues = list(dict.fromkeys(cues))[:_SHOWN]
-    for cue in cues:
-        if cue not in findings:
-            findings[cue] = _trait(one, cue, others[:, cue]) if cue >= LOCAL else _spot(one, others[:, cue])
+    cues = _attended(ratings, {cue for cue, finding in findings.items() if finding.broad})
+    for cue in set(cues) - set(findings):
+        findings[cue] = _spot(one, others[:, cue]) if cue == SPOT else _trait(one, cue, others[:, cue])
     first = findings[cues[0]]
     place = np.full(2, np.nan) if first.place is None else first.place
     return Evidence(first.reason, place, first.reach, outline, laid, [findings[cue].spread for cue in cues])
+
+
+def _attended(ratings: Floats, broad: set[int]) -> list[int]:
+    """The cues to tell of. Of those that flag the object, the one that a reader can best act on is first."""
+    ratings = ratings.copy()
+    ratings[OUTLINE], ratings[FORM] = max(ratings[OUTLINE], ratings[FORM]), -1
+    cues = np.argsort(-ratings, kind="stable").tolist()
+    # "Bent" or "too few holes" says more than the gap that it leaves, and a gap more than "lobed".
+    vagueness = {cue: 1 for cue in broad} | dict.fromkeys(_ABSTRACT, 2) | {CUES.index("area"): 0.5}
+    flags = [cue for cue in cues if ratings[cue] > max(1, ratings.max() / 5)]
+    first = min(flags, key=lambda cue: vagueness.get(cue, 0), default=cues[0])
+    return [first, *(cue for cue in cues if cue != first and ratings[cue] > 0.75)][:_SHOWN]
 
 
 def _gap(
@@ -103,7 +107,7 @@ def _gap(
     size, within = (format_length(gap, one.unit) for gap in (depth, max(_most(others, depth), finest)))
 
     is_hole = guessed is None
-    broad = np.mean(np.abs(gaps) > abs(gaps[at]) / 3) > 0.25
+    broad = np.mean(np.abs(gaps) > abs(gaps[at]) / 3) > 0.2
     if broad:
         what = (
             f"{'hole' if is_hole else 'outline'} {size} {'outside' if gaps[at] > 0 else 'inside'} the usual"
@@ -137,13 +141,12 @@ def _spot(one: Description, others: Floats) -> _Finding:
     offset = spot["place"] - one.rows["outer"]["centre"][0]
     central = np.hypot(*offset) < 0.2 * one.rows["outer"]["radius"][0] * np.abs(one.rows["to_pixels"]).max()
     tone = "light" if spot["lighter"] > 0.6 else "dark" if spot["lighter"] < -0.6 else "unusual"
-    times = spot["oddness"] / max(np.median(others), 1e-6)
-    reason = (
-        f"{tone} spot at the {'centre' if central else _side(offset)}: a {format_length(spot['width'], one.unit)} "
-        f"patch differs from the good ones {times:.1f} times as much as their own worst patches do"
-    )
-    text = f"{spot['oddness']:.2f}"
-    spread = Spread("worst patch over its limit", spot["oddness"], others, text, f"up to {others.max():.2f}")
+    where = f"{'centre' if central else _side(offset)}, about {format_length(spot['width'], one.unit)} across"
+    typical = max(np.median(others), 0.1)
+    value, others = spot["oddness"] / typical, others / typical
+    most = f"{max(_most(others, value), 1):.1f}"
+    reason = f"{tone} spot at the {where}, {value:.1f} times the usual blemish; good ones are within {most}"
+    spread = Spread("worst spot over the usual", value, others, f"{value:.1f}", f"within {most}")
     return _Finding(reason, spread, spot["place"].astype(np.float64), spot["width"] / one.pixel_sizes[0])
 
 

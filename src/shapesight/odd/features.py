@@ -21,7 +21,7 @@ Encoding = Literal["centroid", "kernel"]
 _FINE = 15  # Orientations tried between two rays.
 _ASYMMETRY = 0.14  # The paper's bound on mirrored radii.
 _DENT = 0.01
-_LEAST_TURN = np.radians(25)  # A traced figure with a gentler corner than this is taken for a curve.
+_LEAST_TURN = np.radians(30)  # A gentler corner is part of a curve, or of a traced side.
 
 
 def shape_features(
@@ -48,7 +48,8 @@ def shape_features(
     radii, symmetric = map(np.array, zip(*map(_oriented, fine), strict=True))
     s = radii / radii.max(axis=1, keepdims=True)
     convexv, concavev, d_edges = np.array([_vertices(*each) for each in zip(corners, s, strict=True)]).T
-    convex = np.array([_nearly_convex(row) for row in s])
+    curved = np.array([polygon is None for polygon in corners])
+    convex = np.where(curved, [_nearly_convex(row) for row in s], concavev == 0)
     neither = ~convex & ~symmetric
     features = {
         **sequence_features(radii.clip(1e-9 * radii.max(axis=1, keepdims=True))),
@@ -75,11 +76,20 @@ def _corners(ring: Floats, pixel: float) -> Floats | None:
     """The vertices of a polygon, or None for a curve."""
     import shapely
 
+    def simplified(tolerance: float) -> Floats:
+        return shapely.get_coordinates(shapely.simplify(shapely.polygons(ring), tolerance))[:-1]
+
     size = np.ptp(ring, axis=0).max()
-    tolerance = max(1.2 * pixel, 0.005 * size) if pixel else 1e-9 * size
-    polygon = shapely.get_coordinates(shapely.simplify(shapely.polygons(ring), tolerance))[:-1]
-    smooth = np.abs(_turns(polygon)).min() < _LEAST_TURN
-    return None if smooth and (pixel or len(polygon) > RAYS / 2) else polygon
+    if not pixel:
+        polygon = simplified(1e-9 * size)
+        return polygon if len(polygon) <= RAYS / 2 or np.abs(_turns(polygon)).min() > _LEAST_TURN else None
+    tolerance = max(2 * pixel, 0.01 * size)
+    polygon = simplified(tolerance)
+    while len(polygon) > 3 and (turns := np.abs(_turns(polygon))).min() < _LEAST_TURN:
+        polygon = np.delete(polygon, turns.argmin(), axis=0)
+    # A curve bulges beyond its chords all the way round.
+    gaps = shapely.distance(shapely.points(ring), shapely.linearrings(polygon))
+    return polygon if gaps.mean() < tolerance / 3 else None
 
 
 def _turns(polygon: Floats) -> Floats:
@@ -118,7 +128,7 @@ def _vertices(polygon: Floats | None, s: Floats) -> tuple[int, int, float]:
 
 
 def _nearly_convex(s: Floats) -> bool:
-    """F18: whether the dip between each two neighbouring maxima stays outside their chord."""
+    """F18 of a curve: whether the dip between each two neighbouring maxima stays outside their chord."""
     ends, peaks = np.tile(_ray_ends(s), 2), np.flatnonzero(maxima(s[None])[0])
     for start, stop in zip(peaks, [*peaks[1:], *peaks[:1] + RAYS], strict=True):
         dip, chord = start + np.abs(ends[start:stop]).argmin(), ends[stop] - ends[start]

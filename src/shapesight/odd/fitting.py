@@ -6,14 +6,16 @@ the outline off the template and share its gap out.
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from shapesight.core.jit import fast_kernel
-from shapesight.core.types import Array, Bools, Floats
+from shapesight.core.types import Array, Bools, Floats, Ints
 from shapesight.measure.pose import as_points
 
-_STEPS = 5
+_STEPS = 4
+_HARMONICS = np.arange(-7, 10)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,13 +23,21 @@ class Fit:
     """Where each ring lies on the template.
 
     A point ``z`` of a ring, conjugated first if it is ``mirrored``, lands on ``turn * z + shift``.
-    ``gaps[i, j]`` is how far ring ``i`` passes outside point ``j`` of the template; inside is negative.
+
+    Attributes
+    ----------
+    gaps : (n, k)
+        How far each ring passes outside each point of the template; inside is negative.
+    misfits : (n,)
+        How far its points lie from the template's, in order, with the finer bends stressed. Unlike the
+        gaps, this sees a side that has grown at the cost of the next.
     """
 
     turns: Array
     shifts: Array
     mirrored: Bools
     gaps: Floats
+    misfits: Floats
 
     def undo(self, points: Array) -> Array:
         """Points of the template's plane, (k,), in the plane of each ring, (n, k)."""
@@ -40,47 +50,68 @@ def fit_rings(rings: Array, template: Array, guessed: Bools | None = None, *, mi
 
     Points that are ``guessed`` neither guide the fit nor leave a gap.
     """
-    turns, starts, mirrored = _best_starts(rings, template, mirror)
     count = len(template)
-    order = (np.where(mirrored, -1, 1)[:, None] * np.arange(count) + starts[:, None]) % count
-    ordered = np.take_along_axis(rings, order, axis=1)
-    ordered.imag[mirrored] *= -1
-    trust = np.ones(rings.shape) if guessed is None else 1.0 - np.take_along_axis(guessed, order, axis=1)
-    poses = np.column_stack([turns, np.zeros_like(turns)]).astype(np.complex128)
-    gaps = np.empty(rings.shape)
-    _refine(
-        as_points(ordered),
-        trust,
-        as_points(template),
-        poses.view(np.float64),
-        gaps,
-        np.empty((count, 2)),
-        np.empty((count, 4)),
-        np.empty((4, 5)),
-    )
-    return Fit(poses[:, 0], poses[:, 1], mirrored, gaps)
+    start = _Start.of(rings, template, mirror)
+    steps = np.arange(count) + np.rint(start.places).astype(np.int64)[:, None]
+    order = np.where(start.mirrored[:, None], -steps, steps) % count + count * np.arange(len(rings))[:, None]
+    ordered = as_points(rings.take(order))
+    ordered[start.mirrored, :, 1] *= -1
+    trust = np.ones(rings.shape) if guessed is None else 1.0 - guessed.take(order)
+    poses = np.column_stack([start.turns, np.zeros(len(rings), np.complex128)])
+    gaps, scratch = np.empty(rings.shape), (np.empty((count, 2)), np.empty((count, 4)), np.empty((4, 5)))
+    _refine(ordered, trust, as_points(template), poses.view(np.float64), gaps, *scratch)
+
+    differences = start.laid(_HARMONICS) - np.fft.fft(template, norm="forward")[_HARMONICS]
+    misfits = np.sqrt((np.abs(differences) ** 2 * np.abs(_HARMONICS)).sum(axis=1))
+    return Fit(poses[:, 0], poses[:, 1], start.mirrored, gaps, misfits)
 
 
-def outward_normals(ring: Array) -> Array:
-    tangents = np.roll(ring, -1) - np.roll(ring, 1)
+def median_ring(rings: Array) -> Array:
+    """The median, point by point, of rings laid over the most typical of them."""
+    spectra = np.abs(np.fft.fft(rings))
+    typical = rings[np.abs(spectra - np.median(spectra, axis=0)).sum(axis=1).argmin()]
+    harmonics = np.fft.ifftshift(np.arange(len(typical)) - len(typical) // 2)
+    laid = np.fft.ifft(_Start.of(rings, typical, True).laid(harmonics), norm="forward")
+    ring = np.median(laid.real, axis=0) + 1j * np.median(laid.imag, axis=0)
+    return ring / np.sqrt(np.mean(np.abs(ring) ** 2))
+
+
+def outward_normals(rings: Array) -> Array:
+    tangents = np.roll(rings, -1, axis=-1) - np.roll(rings, 1, axis=-1)
     return -1j * tangents / np.maximum(np.abs(tangents), 1e-12)
 
 
-def _best_starts(rings: Array, template: Array, mirror: bool) -> tuple[Array, Array, Bools]:
-    """The turn, the first point and the handedness at which each ring correlates best."""
-    spectra, wanted = np.fft.fft(rings), np.fft.fft(template).conj().astype(rings.dtype)
-    # Conjugating a spectrum mirrors its ring and lists it backwards, which keeps its direction.
-    products = np.fft.ifft(np.stack([spectra, spectra.conj()][: 1 + mirror], axis=1) * wanted)
-    power = np.abs(products)
-    before, after = np.roll(power, 1, axis=2), np.roll(power, -1, axis=2)
-    # Peaks fall between samples, and those of a nearly symmetric figure are close in height.
-    fractions = (0.5 * (after - before) / np.maximum(2 * power - before - after, 1e-3)).clip(-0.5, 0.5)
-    peaks = power + 0.25 * (after - before) * fractions
-    sides, starts = np.divmod(np.hstack(peaks.swapaxes(0, 1)).argmax(axis=1), len(template))
-    rows = np.arange(len(rings))
-    slope = (products[rows, sides, (starts + 1) % len(template)] - products[rows, sides, starts - 1]) / 2
-    angles = np.angle(products[rows, sides, starts] + fractions[rows, sides, starts] * slope)
-    return np.exp(-1j * angles), np.where(sides, -starts, starts), sides == 1
+@dataclass(frozen=True, eq=False)
+class _Start:
+    """The handedness, first point and turn at which each ring correlates best with a template."""
+
+    spectra: Array
+    mirrored: Bools
+    places: Floats
+    turns: Array
+
+    @classmethod
+    def of(cls, rings: Array, template: Array, mirror: bool) -> Self:
+        count, rows = len(template), np.arange(len(rings))
+        spectra, wanted = np.fft.fft(rings, norm="forward"), np.fft.fft(template).conj().astype(rings.dtype)
+        # Conjugating a spectrum mirrors its ring and lists it backwards, which keeps its direction.
+        both = np.stack([spectra, spectra.conj()][: 1 + mirror], axis=1)
+        products = np.fft.ifft(both * wanted)
+        power = np.abs(products)
+        before, after = np.roll(power, 1, axis=2), np.roll(power, -1, axis=2)
+        # Peaks fall between samples, and those of a nearly symmetric figure are close in height.
+        fractions = (0.5 * (after - before) / np.maximum(2 * power - before - after, 1e-6)).clip(-0.5, 0.5)
+        peaks = power + 0.25 * (after - before) * fractions
+        sides, places = np.divmod(peaks.reshape(len(rings), (1 + mirror) * count).argmax(axis=1), count)
+        fraction, products = fractions[rows, sides, places], products[rows, sides]
+        slope = (products[rows, (places + 1) % count] - products[rows, places - 1]) / 2
+        turns = np.exp(-1j * np.angle(products[rows, places] + fraction * slope))
+        return cls(both[rows, sides], sides == 1, places + fraction, turns)
+
+    def laid(self, harmonics: Ints) -> Array:
+        """Some harmonics of the rings as they then lie."""
+        phases = 2 * np.pi / self.spectra.shape[1] * self.places[:, None] * harmonics
+        return self.spectra[:, harmonics] * self.turns[:, None] * np.exp(1j * phases)
 
 
 @fast_kernel

@@ -15,14 +15,14 @@ from shapesight.odd.cutout import Cutout
 from shapesight.odd.description import Description, describe_shapes
 from shapesight.odd.interior import Interior
 from shapesight.odd.kinds import FEWEST, group_rows, nearest_signatures, sample_of, signatures
-from shapesight.odd.usual import CUES, Usual
+from shapesight.odd.usual import CUES, SPOT, Usual
 
 MOST_OF_A_KIND = 100
 """Good examples kept of each kind. Learning takes time in the square of their number."""
 MOST_EXAMPLES = 2000
 """Good examples looked at, in all."""
 
-_SPOT, _AREA = CUES.index("spot"), CUES.index("area")
+_AREA = CUES.index("area")
 
 
 class Normal:
@@ -51,7 +51,7 @@ class Normal:
             for rows, usual in zip(groups, self._usuals, strict=True)
         ]
         for usual, interior in zip(self._usuals, self._interiors, strict=True):
-            usual.values[:, _SPOT] = interior.oddness
+            usual.values[:, SPOT] = interior.oddness
 
     @classmethod
     def from_shapes(cls, shapes: Sequence[Shape]) -> Self:

@@ -98,7 +98,7 @@ def _ring_traits(outlines: Outlines) -> dict[str, Floats]:
     def total(values: Array) -> Array:
         return np.add.reduceat(values, outlines.offsets[:-1])
 
-    solid, open_ = areas.clip(min=0), -areas.clip(max=0)
+    solid, open_ = areas.clip(min=0), np.abs(areas.clip(max=0))
     offset = total(open_ * centres) / total(open_).clip(1e-300) - total(solid * centres) / total(solid)
     return {
         "pieces": total(1.0 * (areas > 0)),

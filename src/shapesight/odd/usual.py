@@ -8,14 +8,14 @@ import numpy as np
 from shapesight.core.pool import imap
 from shapesight.core.types import Array, Bools, Floats, Ints
 from shapesight.odd.description import CHUNK, Description, ring_points
-from shapesight.odd.fitting import Fit, fit_rings, outward_normals
+from shapesight.odd.fitting import Fit, fit_rings, median_ring
 from shapesight.odd.kinds import FEWEST, sample_of
 from shapesight.odd.limits import gap_limit, trait_limits
 from shapesight.odd.traits import TRAITS
 
-CUES = ("outline", "hole", "spot", *TRAITS)
-"""The ways to be odd: the worst local gap of two rings, the worst spot inside, and the traits."""
-LOCAL = CUES.index("spot") + 1
+CUES = ("outline", "hole", "spot", "form", *TRAITS)
+"""The ways to be odd: the worst local gap of two rings, the worst spot inside, misfit, and the traits."""
+OUTLINE, HOLE, SPOT, FORM, FIRST_TRAIT = range(5)
 
 _SAMPLE = 64
 _LEAST_GAP = 0.012  # Of the radius.
@@ -41,13 +41,10 @@ class Template:
 
     @classmethod
     def of(cls, rings: Array, guessed: Bools | None = None) -> Self:
-        spectra = np.abs(np.fft.fft(rings))
-        ring = rings[np.abs(spectra - np.median(spectra, axis=0)).sum(axis=1).argmin()]
+        ring = median_ring(rings)
         gaps = fit_rings(rings, ring, guessed).gaps
-        middle = np.median(gaps, axis=0)
-        ring = ring + middle * outward_normals(ring)
         bend = np.abs(np.roll(ring, 1) + np.roll(ring, -1) - 2 * ring)
-        spread = _widened(np.median(np.abs(gaps - middle), axis=0))
+        spread = _widened(np.median(np.abs(gaps), axis=0))
         trust = len(rings) / (len(rings) + 10)
         leeway = 1 + trust * (spread / max(np.median(spread), _LEAST_GAP / 10) - 1).clip(0)
         return cls(ring, 0.15 * _widened(bend), leeway)
@@ -94,11 +91,12 @@ class Usual:
             some = description.take(rows[start : start + CHUNK])
             values = np.full((len(some), len(CUES)), np.nan, np.float32)
             fit = fit_rings(ring_points(some.rows["outer"]), self.outline.ring, some.guessed)
-            values[:, 0] = self.outline.excess(fit).max(axis=1)
+            values[:, OUTLINE] = self.outline.excess(fit).max(axis=1)
+            values[:, FORM] = fit.misfits
             if self.hole is not None:
                 fit = fit_rings(ring_points(some.holes.values), self.hole.ring)
-                values[some.holes.owners, 1] = self.hole.excess(fit).max(axis=1)
-            values[:, 2], values[:, LOCAL:] = some.rows["spot"]["oddness"], some.rows["traits"]
+                values[some.holes.owners, HOLE] = self.hole.excess(fit).max(axis=1)
+            values[:, SPOT], values[:, FIRST_TRAIT:] = some.rows["spot"]["oddness"], some.rows["traits"]
             return values
 
         return np.concatenate(list(imap(part, range(0, len(rows), CHUNK))))
@@ -108,18 +106,22 @@ class Usual:
         grain = description.rows["grain"][rows]
         coarseness = grain / description.rows["outer"]["radius"][rows]
         ratings = np.zeros(values.shape, np.float32)
-        ratings[:, 0] = self._rate_gaps(0, values, coarseness)
+        ratings[:, OUTLINE] = self._rate_gaps(OUTLINE, values, coarseness)
+        whole = ~description.rows["guessed"][rows].any(axis=1)
+        ratings[:, FORM] = self._rate_gaps(FORM, values, coarseness) * whole
         if self.hole is not None and len(description.holes.values):
             radii = description.holes.values["radius"].take(description.holes.offsets[rows], mode="clip")
-            ratings[:, 1] = self._rate_gaps(1, values, grain / radii)
-        centres, below, above = trait_limits(self.values[:, LOCAL:])
+            ratings[:, HOLE] = self._rate_gaps(HOLE, values, grain / radii)
+        centres, below, above = trait_limits(self.values[:, FIRST_TRAIT:])
         for index, name in enumerate(TRAITS):
             floor = _FREE_AREA if name == "area" and self.free_size else _FLOORS[index]
-            departure = values[:, LOCAL + index] - centres[index]
+            departure = values[:, FIRST_TRAIT + index] - centres[index]
             limit = np.where(departure < 0, below[index], above[index])
-            ratings[:, LOCAL + index] = np.abs(departure) / limit.clip(floor + _GRAINY[index] * coarseness)
+            ratings[:, FIRST_TRAIT + index] = np.abs(departure) / limit.clip(
+                floor + _GRAINY[index] * coarseness
+            )
         ratings[description.rows["cut"][rows]] = 0
-        ratings[:, 2] = values[:, 2]
+        ratings[:, SPOT] = values[:, SPOT]
         return np.nan_to_num(ratings, copy=False)
 
     def _rate_gaps(self, cue: int, values: Floats, coarseness: Floats) -> Floats:

@@ -38,10 +38,7 @@ def odd_card(
 
     Put cards in ``<div class="cards wide">``. With a ``picture`` they are drawn on the object's chip.
     """
-    drawing = _overlay(evidence, title, picture)
-    if np.isfinite(evidence.place).all():
-        radius = max(evidence.reach, 0.08 * np.ptp(evidence.outline[0], axis=0).max())
-        drawing.add_circles(evidence.place, radius, Pen(RED, width=2))
+    drawing = mark_place(_overlay(evidence, title, picture), evidence)
     charts = [
         histogram(
             each.others,
@@ -53,6 +50,14 @@ def odd_card(
     ]
     context = {"drawing": drawing, "title": title, "text": evidence.reason, "key": key, "alert": alert}
     return Markup(render("odd_card.html", charts=charts, **context))
+
+
+def mark_place(drawing: Drawing, evidence: Evidence) -> Drawing:
+    """Ring the defect, if it has a place."""
+    if np.isfinite(evidence.place).all():
+        radius = max(evidence.reach, 0.08 * np.ptp(evidence.outline[0], axis=0).max())
+        drawing.add_circles(evidence.place, radius, Pen(RED, width=2))
+    return drawing
 
 
 def write_oddness_report(

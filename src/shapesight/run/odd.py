@@ -142,9 +142,11 @@ def _good_ones(path: Path) -> list[Cutout]:
     """The file's shape, or if it is a photo of several things, each that lies whole and alone."""
     shape = read_shape(path)
     if shape.picture is not None:
-        objects = find_objects(shape.picture, FindSettings())
+        objects, points = find_objects(shape.picture, FindSettings()), np.concatenate(shape.rings)
         sizes = areas(objects.runs) * ~(objects.flagged("border") | objects.flagged("split"))
         parts = objects[sizes > _COMPANION * sizes.max(initial=0)]
-        if len(parts) >= FEWEST:
+        centres = np.column_stack([parts["x"], parts["y"]])
+        elsewhere = ((centres < points.min(axis=0)) | (centres > points.max(axis=0))).any(axis=1)
+        if elsewhere.sum() >= FEWEST - 1:
             return [Cutout.of(part) for part in parts]
     return [Cutout.of(shape)]
