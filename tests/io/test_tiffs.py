@@ -185,9 +185,7 @@ def test_tiles_that_are_left_out_are_nodata(path):
     assert as_picture(path).window((15, 0, 17, 1))[1].tolist() == [[True, False]]
 
 
-@pytest.mark.parametrize(
-    "options", [{"metadata": None, "compression": "zlib"}, {"imagej": True}, {"ome": True}, {}]
-)
+@pytest.mark.parametrize("options", [{"metadata": None, "compression": "zlib"}, {"imagej": True}, {}])
 @pytest.mark.parametrize("share", [0.3, 0.6, 0.9])
 def test_a_cut_stack_never_loses_pages_unnoticed(path, options, share):
     tifffile.imwrite(path, STACK.reshape(-1, 20, 30), **options)

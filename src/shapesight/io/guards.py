@@ -17,7 +17,7 @@ MAX_CHANNELS = 1024
 MAX_BYTES_AT_ONCE = 4 * 10**9
 """The most that is unpacked in one piece: a PNG or JPEG, a strip of a TIFF, an archive."""
 
-_TRUSTED_BYTES = 256 * 10**6  # Up to here a file is believed, however well it is packed.
+_TRUSTED_BYTES = 128 * 10**6  # Up to here a file is believed, however well it is packed.
 
 
 def check_unpacked(size: int, stored: int, *, at_once: bool = True) -> None:

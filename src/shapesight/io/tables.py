@@ -130,7 +130,7 @@ def read_table(
                 if keys.count(key) > 1:
                     raise InputError(f"{path}, row {first}: has two columns named {key}")
             file.seek(0)
-            records = islice(enumerate(_records(file, separator), 1), first, None)
+            records = islice(_numbered(path, file, separator), first, None)
             wanted = [index for index, key in enumerate(keys) if only is None or key in only]
             rows, columns = _read_body(path, records, header, wanted)
         except UnicodeError as error:
@@ -163,10 +163,20 @@ def _read_body(
     return rows, [cells[place :: len(wanted)] for place in range(len(wanted))]
 
 
-def _records(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+def _numbered(path: PathLike, lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
+    """Each record with its row. A stray quotation mark, which would swallow rows, is an error."""
+    number = 0
+    try:
+        for number, record in enumerate(_records(lines, separator, strict=True), 1):
+            yield number, record
+    except csv.Error as error:
+        raise InputError(f"{path}, row {number + 1}: has a stray quotation mark ({error})") from error
+
+
+def _records(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
     if separator == " ":
-        lines = (line.strip().replace("\t", " ") for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        lines = (line.strip().replace("\t", " ").replace("# ", "#") for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
 def _is_filler(record: list[str]) -> bool:

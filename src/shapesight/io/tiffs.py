@@ -31,6 +31,7 @@ _DAMAGED = "damaged or incomplete TIFF file"
 _ORIENTATION, _GDAL_NODATA, _GEO_KEYS = 274, 42113, 34735
 _GEO_PLACEMENTS = 33922, 34264  # Tie points, and a matrix.
 _GEO_SYSTEMS = {1024, 2048, 3072, 3076}  # Keys for the model, a geographic or projected system, a unit.
+_PREVIEWS = "Thumbnail", "Label", "Macro"  # What slide scanners add to a slide.
 _JPEG = COMPRESSION.JPEG, COMPRESSION.OJPEG
 
 
@@ -121,35 +122,26 @@ def _check_pages(name: str, file: Any) -> None:
 
 def _layouts(name: str, file: Any) -> Iterator[tuple[Any, tuple[Array, Array], Any]]:
     """For each picture: the page that describes it, where its chunks lie, and its mask page if any."""
-    # In a plain file tifffile takes any page of half the size for an overview, marked as one or not.
-    every = [
-        level for series in file.series for level in (series.levels if series.kind == "generic" else [series])
-    ]
-    masks = [series.keyframe for series in every if series.keyframe.is_mask]
-    previews = ("Thumbnail", "Label", "Macro")
-    wanted = [
-        series
-        for series in every
-        if not (
-            series.keyframe.is_mask
-            or series.keyframe.is_reduced
-            or series.keyframe.is_subifd
-            or series.name in previews
-        )
-    ]
+    if file.series[0].kind == "generic":
+        # With no metadata to go by, tifffile sorts pages by size, and takes smaller ones for overviews.
+        pages = [page.aspage() for page in file.pages]
+        masks = {page.shaped[2:4]: page for page in pages if page.is_mask}
+        for page in [page for page in pages if not (page.is_mask or page.is_reduced)] or pages[:1]:
+            yield page, _places([page]), masks.get(page.shaped[2:4])
+        return
+    wanted = [each for each in file.series if not (each.keyframe.is_reduced or each.name in _PREVIEWS)]
     for series in wanted or file.series[:1]:
         page, count = series.keyframe, series.size // series.keyframe.size
         with reading(name):
             check_extent((), count)
-        mask = next((mask for mask in masks if mask.shaped[2:4] == page.shaped[2:4]), None)
         for numbers in _channel_groups(series, count):
             if series.is_truncated or len(series) < count:
                 # ImageJ describes only the first page of a large stack; the others follow it directly.
                 offsets, counts = _places([page])
                 shifted = (offsets + page.nbytes * numbers[:, None]).ravel()
-                yield page, (shifted, np.tile(counts, len(numbers))), mask
+                yield page, (shifted, np.tile(counts, len(numbers))), None
             elif planes := [plane for number in numbers if (plane := series[int(number)]) is not None]:
-                yield page, _places(planes), mask
+                yield page, _places(planes), None
 
 
 def _channel_groups(series: Any, count: int) -> Array:

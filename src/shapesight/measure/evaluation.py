@@ -103,7 +103,7 @@ class Evaluation:
         true[outcomes == FALSE_ALARM], given[outcomes == MISS] = "(false alarm)", "(missed)"
         counts = Counter(zip(true[outcomes != IGNORED], given[outcomes != IGNORED], strict=True))
         rows = sorted({name for name, _ in counts} - {"(false alarm)"})
-        leading = rows if self.named else []  # So that the right names lie on the diagonal.
+        leading = rows[:] if self.named else []  # So that the right names lie on the diagonal.
         others = sorted({name for _, name in counts} - {*leading, "(missed)"})
         rows.append("(false alarm)")
         return {"(true name)": np.array(rows, object)} | {

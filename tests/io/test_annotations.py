@@ -1,0 +1,184 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from annotating import BOXES, FORMATS, NAMES, SIZE, write_annotations
+from PIL import Image
+
+from shapesight.core.errors import InputError
+from shapesight.io.annotations import find_masks, read_paged_truth, read_truth
+
+A, B = PICTURES = Path("images/a.v1.jpg"), Path("images/b.png")
+HEADER = "image,class,x0,y0,x1,y1\n"
+
+
+@pytest.fixture(autouse=True)
+def pictures(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("images").mkdir()
+    for path in PICTURES:
+        Image.new("L", SIZE).save(path)
+
+
+def from_text(name, text, pictures=PICTURES):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text(text)
+    return read_truth(Path(name).parts[0], pictures)
+
+
+def from_labels(labels, name="a.v1.tif"):
+    Path("masks").mkdir(exist_ok=True)
+    Image.fromarray(labels).save(Path("masks", name))
+    return read_truth("masks", PICTURES)
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_every_format_gives_the_same_boxes(kind):
+    truths = read_truth(write_annotations(kind, Path("truth"), A), PICTURES)
+    np.testing.assert_allclose(truths[A].boxes, BOXES, atol=1e-3)
+    assert truths[A].names is None if kind == "labels" else truths[A].names.tolist() == NAMES
+    if kind in ("csv", "yolo"):
+        assert not truths[B].listed and truths[B].boxes.shape == (0, 4)
+    else:
+        assert B not in truths
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_annotations_may_lie_among_the_pictures(kind):
+    write_annotations(kind, Path("images"), A)
+    Path("images/README.txt").write_text("Ten trays.")
+    assert len(read_truth("images", PICTURES)[A].boxes) == 2
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_a_missing_picture_is_named(kind):
+    with pytest.raises(InputError, match=r"truth.*: picture 'gone.*' is not among the 2 given"):
+        read_truth(write_annotations(kind, Path("truth"), Path("gone.png")), PICTURES)
+
+
+@pytest.mark.parametrize("kind", ["coco", "labelme", "voc", "labels"])
+def test_annotations_of_another_size_are_refused(kind):
+    with pytest.raises(InputError, match=r"truth.*is for 80 x 60 pixels, but .* has 60 x 80; .*EXIF"):
+        read_truth(write_annotations(kind, Path("truth"), A), {A: SIZE[::-1]})
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("b.png,nut,70,5,99,20", r"the box \(70, 5, 99, 20\) lies outside images.b.png, which is 80 x 60"),
+        ("b.png,nut,-20,5,9,20", "the box .* lies outside"),
+        ("b.png,nut,30,5,20,20", "the box .* is empty"),
+        ("b.png,nut,1,2,,4", "x1 is empty"),
+        ("c.png,nut,1,2,3,4", "picture 'c.png' is not among"),
+        (",nut,1,2,3,4", "picture '' is not among"),
+    ],
+)
+def test_a_wrong_row_is_named(row, message):
+    with pytest.raises(InputError, match=rf"t\.csv, row 5: {message}"):
+        from_text("t.csv", f"My boxes\n{HEADER}b.png,nut,1,2,3,4\n\n{row}\n")
+
+
+def test_a_table_from_a_spreadsheet():
+    text = "Filename\tLabel\txmin\tymin\txmax\tymax\nC:\\pics\\A.V1.JPG\t'=1+1\t1,5\t2\t81\t9\nb\t\t\t\t\t\n"
+    truths = from_text("t.txt", text)
+    assert truths[A].boxes.tolist() == [[1.5, 2, 80, 9]] and truths[A].names.tolist() == ["=1+1"]
+    assert truths[B].listed and not len(truths[B].boxes)
+
+
+def test_pictures_of_one_name_are_told_apart_by_their_folders():
+    left, right = sizes = {Path("left/a.png"): SIZE, Path("right/a.png"): SIZE}
+    truths = from_text("t.csv", f"{HEADER}data/right/a.png,nut,1,2,3,4\n", sizes)
+    assert (len(truths[left].boxes), len(truths[right].boxes)) == (0, 1)
+    with pytest.raises(InputError, match=r"row 2: 'a\.png' could be"):
+        from_text("t.csv", f"{HEADER}a.png,nut,1,2,3,4\n", sizes)
+    with pytest.raises(InputError, match=r"row 3: .* would both be"):
+        from_text("t.csv", f"{HEADER}right/a.png,nut,1,2,3,4\nleft/a.png,nut,1,2,3,4\n", {right: SIZE})
+
+
+@pytest.mark.parametrize(
+    ("kind", "before", "after"),
+    [
+        ("csv", "bolt", "Ignore"),
+        ("labelme", "bolt", "__ignore__"),
+        ("coco", '"category_id": 2', '"category_id": 2, "iscrowd": 1'),
+        ("voc", "<name>bolt</name>", "<name>bolt</name><difficult>1</difficult>"),
+    ],
+)
+def test_ignore_regions(kind, before, after):
+    source = write_annotations(kind, Path("truth"), A)
+    (file,) = Path("truth").iterdir()
+    file.write_text(file.read_text().replace(before, after))
+    truth = read_truth(source, PICTURES)[A]
+    assert truth.boxes.tolist() == BOXES[:1] and truth.ignore.tolist() == BOXES[1:]
+    assert truth.ignored([[41, 31, 45, 35], [30, 30, 44, 50], [0, 0, 5, 5]]).tolist() == [True, False, False]
+
+
+def test_labelme_circles_and_groups():
+    shapes = [
+        {"label": "coin", "shape_type": "circle", "points": [[4, 20], [7, 24]]},
+        {"label": "rod", "shape_type": "rectangle", "points": [[20, 9], [10, 5]], "group_id": 1},
+        {"label": "rod", "points": [[30, 5], [40, 5], [35, 12]], "group_id": 1},
+    ]
+    truth = from_text("t/b.json", json.dumps({"shapes": shapes, "imagePath": "stale.png"}))[B]
+    assert truth.boxes.tolist() == [[0, 15, 9, 25], [10, 5, 40, 12]]
+
+
+@pytest.mark.parametrize("names", ["names: [nut, 'bolt']", "nc: 2\nnames:\n  0: nut\n  1: bolt"])
+def test_yolo_polygons_and_names_from_the_data_set_file(names):
+    Path("data.yaml").write_text(names)
+    truth = from_text("labels/b.txt", "1 0.1 0.1 0.5 0.1 0.3 0.5\n")[B]
+    assert truth.boxes.tolist() == [[8, 6, 40, 30]] and truth.names.tolist() == ["bolt"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("t/b.txt", "0 .5 .5 .1 .1\n0 .5 .5", r"b\.txt, row 2: needs a class number"),
+        ("t/b.txt", "0 40 30 8 8", "row 1: needs shares"),
+        ("t/b.xml", "<annotation><object/></annotation>", r"b\.xml, object 1: needs a bndbox"),
+        ("t/b.xml", "<annotation>", "not valid Pascal VOC"),
+        ("t/b.json", '{"shapes": [{"shape_type": "point"}]}', "shape 1: a point outlines no object"),
+        ("t.json", '{"images": [], "annotations": [{"image_id": 3}]}', "annotation 1: image_id 3 is not"),
+        ("t.json", "[1]", "neither COCO"),
+        ("t.json", "{", "not valid JSON"),
+    ],
+)
+def test_a_damaged_file_is_named_with_its_entry(name, text, message):
+    with pytest.raises(InputError, match=message):
+        from_text(name, text)
+
+
+def test_labels_are_renumbered_and_negative_ones_ignored():
+    labels = np.zeros(SIZE[::-1], np.int32)
+    labels[1:3, 1:3], labels[1:3, 3:5], labels[9, 9], labels[20:30, 20:40] = 70_000, 5, 5, -1
+    truth = from_labels(labels)[A]
+    assert truth.boxes.tolist() == [[3, 1, 10, 10], [1, 1, 3, 3]]
+    assert truth.ignore.tolist() == [[20, 20, 40, 30]]
+    np.testing.assert_array_equal(truth.labels, (labels == 5) + 2 * (labels == 70_000))
+
+
+def test_a_two_valued_mask_has_an_object_for_each_piece():
+    mask = np.zeros(SIZE[::-1], np.uint8)
+    assert from_labels(mask, "b_mask.png")[B].boxes.shape == (0, 4)
+    mask[1:3, 1:3] = mask[9:12, 9:12] = 255
+    assert len(from_labels(mask, "b_mask.png")[B].boxes) == 2
+
+
+def test_pages_of_a_stack_are_kept_apart():
+    Path("masks").mkdir()
+    tifffile.imwrite("masks/b.tif", np.stack([np.zeros(SIZE[::-1]), np.eye(*SIZE[::-1])]).astype(np.uint8))
+    assert [len(truth.boxes) for truth in read_paged_truth("masks", PICTURES).values()] == [0, 1]
+    with pytest.raises(InputError, match="annotates page 1"):
+        read_truth("masks", PICTURES)
+
+
+def test_masks_are_found_by_stem_and_each_picture_has_one():
+    folder = write_annotations("labels", Path("masks"), A)
+    (mask,) = folder.iterdir()
+    assert find_masks(folder, PICTURES) == {A: mask}
+    shutil.copy(mask, mask.with_suffix(".bmp"))
+    with pytest.raises(InputError, match="already has the mask"):
+        find_masks(folder, PICTURES)
