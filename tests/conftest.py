@@ -29,7 +29,7 @@ def browser():
 
 @pytest.fixture
 def open_report(browser):
-    """Open an HTML file as a Playwright page. A script error or a request for anything else fails the test."""
+    """Open an HTML file as a Playwright page. A script error or any other request fails the test."""
     context = browser.new_context(viewport={"width": 1400, "height": 900}, offline=True)
     problems = []
 

@@ -1,0 +1,59 @@
+"""The recognition trial of 1962 on drawn silhouettes, and with --data each naming method's accuracy."""
+
+import sys
+from pathlib import Path
+
+import harness
+import numpy as np
+
+from shapesight.name.library import METHODS, Library
+from shapesight.run.shapes import read_shape
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+import aerial
+
+
+def repeat_trial():
+    rng = np.random.default_rng(0)
+    taught, tested = aerial.draw(rng, 4), aerial.draw(rng, 10)
+    for units in 4000, 40_000:
+        detected, false_alarms = aerial.trial(taught, tested, units)
+        harness.show(f"1962 trial, {units:,} units: detected of 4,500", 100 * detected, "%")
+        harness.show(f"1962 trial, {units:,} units: false alarms among 2,700", 100 * false_alarms, "%")
+
+
+def labelled(paths):
+    return [read_shape(path) for path in paths], [path.parent.name for path in paths]
+
+
+def first_few(folder, count):
+    """The first files of each name as examples, and the rest as the test."""
+    groups = [sorted(name.iterdir()) for name in sorted(folder.iterdir())]
+    parts = slice(count), slice(count, None)
+    return [labelled([path for group in groups for path in group[part]]) for part in parts]
+
+
+def compare_methods(data):
+    runs = sorted((data / "omniglot").iterdir())
+    trials = {
+        "MPEG-7, one example": [first_few(data / "mpeg7", 1)],
+        "MPEG-7, ten examples": [first_few(data / "mpeg7", 10)],
+        "leaves, three examples": [first_few(data / "leaves", 3)],
+        "Omniglot, one example": [
+            [labelled(sorted((run / part).glob("*/*"))) for part in ("examples", "test")] for run in runs
+        ],
+    }
+    for label, splits in trials.items():
+        for method in METHODS:
+            right = []
+            for examples, (shapes, names) in splits:
+                library = Library.from_shapes(*examples, upright=label.startswith("Omniglot"), method=method)
+                right.extend(library.name(shapes)["name"] == names)
+            harness.show(f"{label}: {method}", 100 * np.mean(right), "%")
+
+
+if __name__ == "__main__":
+    data = harness.parser(__doc__, data=True).parse_args().data
+    repeat_trial()
+    if data:
+        compare_methods(data)
