@@ -88,7 +88,7 @@ def scatter(
 ) -> Scatter:
     """A dot for each finite ``x, y``, with y running up. Meant for a few thousand at most."""
     xy = np.reshape(np.asarray(points, float), (-1, 2))
-    finite = np.isfinite(xy).all(axis=1)
+    finite = np.isfinite(xy[:, 0] + xy[:, 1])
     x, y = Axis.over(labels[0], xy[finite, 0]), Axis.over(labels[1], xy[finite, 1])
     tints = np.broadcast_to(colours, len(xy)).tolist()
     dots = zip(x.percent(xy[:, 0]), y.percent(xy[:, 1]), tints, tags or repeat(Tag()), strict=False)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from pathlib import PurePath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,6 +22,9 @@ from shapesight.report.page import write_page
 from shapesight.report.sample import CHARTED, Place, Sample, Shown, join_columns
 from shapesight.report.table import Table
 from shapesight.report.views import Painter, Tile, View, gallery_choice, object_keys, picture_key
+
+if TYPE_CHECKING:
+    from shapesight.relate.complexes import Complexes
 
 _MOST_PICTURE_ROWS = 20_000
 
@@ -49,7 +52,7 @@ class ScanReport:
         """Take the next block of objects, with its final columns."""
         self._sample.add(objects)
 
-    def write(self, path: PathLike, reopen: Reopen, complexes: Sequence[Any] = ()) -> None:
+    def write(self, path: PathLike, reopen: Reopen, complexes: "Sequence[Complexes]" = ()) -> None:
         """Write the page. ``reopen`` is called once for each picture shown, in order, from this thread."""
         sample, shown = self._sample, list(self._sample.pictures.values())
         colours = name_colours(sample.names)
@@ -85,6 +88,7 @@ class ScanReport:
             ],
             charted=len(tints),
             gallery=_gallery(views, sample.names),
+            complexes=_draw_complexes(complexes, dict(zip(sample.pictures, views, strict=True))),
             pictures=self._picture_table(),
         )
 
@@ -157,6 +161,18 @@ def _gallery(views: list[View], counts: Counter[str]) -> dict[str, list[Tile]]:
     for tile in sorted(tiles, key=lambda tile: (-counts[tile.name], tile.name, not tile.odd, tile.size)):
         gallery.setdefault(tile.name, []).append(tile)
     return gallery
+
+
+def _draw_complexes(complexes: "Sequence[Complexes]", views: Mapping[tuple[str, int], View]) -> str:
+    """Add the complexes to the pictures that are shown, and return their section of the page."""
+    if not complexes:
+        return ""
+    from shapesight.report.relations import complexes_section, draw_complexes
+
+    for found in complexes:
+        if view := views.get((found.image, found.page)):
+            draw_complexes(view.drawing, found)
+    return complexes_section(complexes)
 
 
 def _with_pictures(shown: list[Shown], reopen: Reopen) -> Iterator[tuple[Shown, Picture | None]]:

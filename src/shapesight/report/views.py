@@ -12,9 +12,9 @@ from shapesight.core.picture import Picture
 from shapesight.core.types import Array
 from shapesight.odd.evidence import Evidence
 from shapesight.report.backdrop import Backdrop
-from shapesight.report.drawing import RED, Drawing, Pen, Tag, object_pens
+from shapesight.report.drawing import Drawing, Pen, Tag, object_pens
 from shapesight.report.numbers import format_number
-from shapesight.report.oddness import odd_card
+from shapesight.report.oddness import mark_place, odd_card
 from shapesight.report.overview import overview, spread_over
 from shapesight.report.paths import lighten
 from shapesight.report.sample import Place, Shown
@@ -93,9 +93,7 @@ class Painter:
                 len(self.titles) > 1
             )
             view.odd_cards[place] = odd_card(evidence, heading, keys[at], picture)
-            if np.isfinite(evidence.place).all():
-                reach = max(evidence.reach, 0.08 * np.ptp(evidence.outline[0], axis=0).max())
-                drawing.add_circles(evidence.place, reach, Pen(RED, width=2))
+            mark_place(drawing, evidence)
         view.tiles.extend(
             _tile(shown, at, pens[at], key, picture) for at, key in enumerate(keys) if key in self.gallery
         )
