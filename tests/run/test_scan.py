@@ -53,6 +53,25 @@ def test_the_library_and_the_command_give_the_same_rows(tray, examples, tmp_path
     )
 
 
+def test_a_model_can_be_held_upright(tmp_path):
+    bar = blocks((20, 50, 100, 70))
+    save(tmp_path / "dash/1.png", bar)
+    model = Model(library=read_examples(tmp_path))
+    assert [scan(bar.T, model=model, upright=upright)["name"].item() for upright in (False, True)] == [
+        "dash",
+        "unknown",
+    ]
+
+
+def test_complexes_are_written_with_what_they_lack(tmp_path):
+    squares = [(10, 10, 30, 30), (70, 10, 90, 30), (10, 50, 30, 70), (120, 80, 140, 100), (60, 70, 80, 90)]
+    example = save(tmp_path / "in/1.png", blocks(*squares))
+    save(tmp_path / "in/2.png", blocks(*squares[:-1])[::-1, ::-1])
+    summary = scan_files(example.parent, tmp_path / "out", complexes=example, pixel_size="1mm")
+    assert len(summary.complexes) == 2
+    assert list(table(tmp_path / "out", "complexes.csv").missing.isna()) == [True, False]
+
+
 def test_a_shape_that_fits_no_example_is_unknown(tmp_path):
     save(tmp_path / "disc/1.png", disc(80, 60, 30))
     objects = scan(disc(40, 60, 30) | (disc(115, 60, 30) ^ disc(115, 60, 15)), examples=tmp_path)

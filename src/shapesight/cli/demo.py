@@ -2,20 +2,18 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
 
-import typer
-
-from shapesight.cli import console
+from shapesight.cli import console, options
 from shapesight.cli.scan import show_summary
 
 
 def command(
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write to.")
-    ] = Path("shapesight-demo"),
+    output: options.OutputFolder = Path("shapesight-demo"),
 ) -> None:
-    """Draw a tray of parts, one of them chipped, and scan it. Nothing is downloaded."""
+    """Draw a tray of parts, one of them chipped, and scan it.
+
+    Nothing is downloaded. The picture, the examples and the results go into ./shapesight-demo.
+    """
     from shapesight.run.demo import EXAMPLES, PICTURE, REFERENCE, demo
 
     with console.progress() as batch:

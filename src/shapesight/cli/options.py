@@ -34,3 +34,7 @@ Threshold = Annotated[float | None, option(FINDING, "Objects are the pixels beyo
 Split = Annotated[
     bool | None, option(FINDING, "Cut touching objects apart (default: unless a mask).", "--split/--no-split")
 ]
+Shapes = Annotated[
+    list[Path], typer.Argument(metavar="SHAPE...", help="Files that hold one shape each, or folders of them.")
+]
+OutputTable = Annotated[Path, typer.Option("--output", "-o", help="The table; a report goes beside it.")]

@@ -1,89 +1,72 @@
 """``shapesight scan``."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from shapesight.cli import console
+from shapesight.cli import console, options
+from shapesight.cli.options import FINDING, NAMES, OUTPUT, SIZES, option
 from shapesight.run.batch import Batch
 
 if TYPE_CHECKING:
     from shapesight.run.results import Summary
 
-_OUTPUT, _NAMES, _SIZES, _FINDING, _LARGE = "Output", "Names and oddness", "Sizes", "Finding", "Large jobs"
+_LARGE = "Large jobs"
 _SHOWN_NAMES, _SHOWN_ODD = 8, 3
 
-
-def _option(panel: str, text: str, *flags: str, metavar: str | None = None) -> Any:
-    return typer.Option(*flags, help=text, metavar=metavar, rich_help_panel=panel, show_default=False)
+Inputs = Annotated[
+    list[Path], typer.Argument(metavar="INPUT", help="Pictures, or folders of them.", readable=False)
+]
+Formats = Annotated[
+    str, option(OUTPUT, "Any of csv, parquet, geojson, coco, labels, rois, chips.", "--format", metavar="A,B")
+]
+Upright = Annotated[bool, option(NAMES, "Allow only small turns and no mirroring.", "--upright")]
+Normal = Annotated[Path | None, option(NAMES, "Known good examples to compare with.", metavar="DIR")]
+Complexes = Annotated[Path | None, option(NAMES, "Groups of objects to look for.", metavar="FILE")]
+PixelSize = Annotated[
+    str | None, option(SIZES, "Such as 0.25mm, or 0.25mm,0.5mm for width and height.", metavar="L")
+]
+Reference = Annotated[
+    str | None, option(SIZES, "An object in every picture, such as coin=23mm.", metavar="NAME=L")
+]
+Mask = Annotated[Path | None, option(FINDING, "Scan only what this raster or GeoJSON marks.", metavar="FILE")]
+InvertMask = Annotated[bool, option(FINDING, "Scan what the mask does not mark.", "--invert-mask")]
+ExcludeBorder = Annotated[
+    bool, option(FINDING, "Drop objects that the picture's edge cuts.", "--exclude-border")
+]
+Workers = Annotated[int | None, option(_LARGE, "Threads (default: one a core).", metavar="N")]
+Tile = Annotated[int, option(_LARGE, "The side of a tile (default: 4096).", metavar="PIXELS")]
+Scheduler = Annotated[
+    str | None, option(_LARGE, "Run on this Dask cluster, such as tcp://HOST:8786.", metavar="ADDRESS")
+]
 
 
 def command(
-    inputs: Annotated[
-        list[Path], typer.Argument(metavar="INPUT", help="Pictures, or folders of them.", readable=False)
-    ],
-    output: Annotated[Path, _option(_OUTPUT, "The folder to write to.", "--output", "-o", metavar="DIR")],
-    formats: Annotated[
-        str,
-        _option(
-            _OUTPUT, "Any of csv, parquet, geojson, coco, labels, rois, chips.", "--format", metavar="A,B"
-        ),
-    ] = "csv",
-    no_report: Annotated[bool, _option(_OUTPUT, "Do not write report.html.", "--no-report")] = False,
-    examples: Annotated[
-        Path | None, _option(_NAMES, "A sub-folder for each name, one example a file.", metavar="DIR")
-    ] = None,
-    model: Annotated[Path | None, _option(_NAMES, "What 'shapesight teach' made.", metavar="FILE")] = None,
-    upright: Annotated[
-        bool, _option(_NAMES, "Allow only small turns and no mirroring.", "--upright")
-    ] = False,
-    normal: Annotated[
-        Path | None, _option(_NAMES, "Known good examples to compare with.", metavar="DIR")
-    ] = None,
-    complexes: Annotated[
-        Path | None, _option(_NAMES, "Groups of objects to look for.", metavar="FILE")
-    ] = None,
-    pixel_size: Annotated[
-        str | None, _option(_SIZES, "Such as 0.25mm, or 0.25mm,0.5mm for width and height.", metavar="L")
-    ] = None,
-    reference: Annotated[
-        str | None, _option(_SIZES, "An object in every picture, such as coin=23mm.", metavar="NAME=L")
-    ] = None,
-    min_size: Annotated[
-        str | None, _option(_SIZES, "The least diameter, such as 12px or 2mm.", metavar="L")
-    ] = None,
-    max_size: Annotated[str | None, _option(_SIZES, "The greatest diameter.", metavar="L")] = None,
-    labels: Annotated[
-        bool, _option(_FINDING, "Inputs are label images from another tool.", "--labels")
-    ] = False,
-    polarity: Annotated[
-        str, _option(_FINDING, "Objects are bright, dark, or auto (the default).", metavar="WORD")
-    ] = "auto",
-    channel: Annotated[
-        str | None, _option(_FINDING, "Look at one: a number from 1, red, green, blue or grey.", metavar="C")
-    ] = None,
-    threshold: Annotated[
-        float | None, _option(_FINDING, "Objects are the pixels beyond this value.", metavar="V")
-    ] = None,
-    split: Annotated[
-        bool | None,
-        _option(_FINDING, "Cut touching objects apart (default: unless a mask).", "--split/--no-split"),
-    ] = None,
-    mask: Annotated[
-        Path | None, _option(_FINDING, "Scan only what this raster or GeoJSON marks.", metavar="FILE")
-    ] = None,
-    invert_mask: Annotated[
-        bool, _option(_FINDING, "Scan what the mask does not mark.", "--invert-mask")
-    ] = False,
-    exclude_border: Annotated[
-        bool, _option(_FINDING, "Drop objects that the picture's edge cuts.", "--exclude-border")
-    ] = False,
-    workers: Annotated[int | None, _option(_LARGE, "Threads (default: one a core).", metavar="N")] = None,
-    tile: Annotated[int, _option(_LARGE, "The side of a tile (default: 4096).", metavar="PIXELS")] = 4096,
-    scheduler: Annotated[
-        str | None, _option(_LARGE, "Run on this Dask cluster, such as tcp://HOST:8786.", metavar="ADDRESS")
-    ] = None,
+    inputs: Inputs,
+    output: options.OutputFolder,
+    formats: Formats = "csv",
+    no_report: options.NoReport = False,
+    examples: options.Examples = None,
+    model: options.Model = None,
+    upright: Upright = False,
+    normal: Normal = None,
+    complexes: Complexes = None,
+    pixel_size: PixelSize = None,
+    reference: Reference = None,
+    min_size: options.MinSize = None,
+    max_size: options.MaxSize = None,
+    labels: options.Labels = False,
+    polarity: options.Polarity = "auto",
+    channel: options.Channel = None,
+    threshold: options.Threshold = None,
+    split: options.Split = None,
+    mask: Mask = None,
+    invert_mask: InvertMask = False,
+    exclude_border: ExcludeBorder = False,
+    workers: Workers = None,
+    tile: Tile = 4096,
+    scheduler: Scheduler = None,
 ) -> None:
     """Find, measure and name the objects in pictures, and flag the odd ones.
 
@@ -92,16 +75,12 @@ def command(
 
     Example: `shapesight scan photos -o out --examples parts --pixel-size 0.25mm`
     """
-    options = dict(locals())
+    given = dict(locals())
     from shapesight.run.scan import scan_files
 
-    options.update(
-        report=not options.pop("no_report"),
-        formats=formats.lower().replace(",", " ").split(),
-        channel=int(channel) if channel and channel.isdecimal() else channel,
-    )
+    given.update(report=not given.pop("no_report"), formats=formats.lower().replace(",", " ").split())
     with console.progress() as batch:
-        summary = scan_files(**options, batch=batch)
+        summary = scan_files(**given, batch=batch)
     show_summary(batch, summary)
 
 

@@ -51,6 +51,13 @@ class Batch:
                 yield path, result
 
 
+class StrictBatch(Batch):
+    """For a call that gives one answer or none: the first failure is raised."""
+
+    def fail(self, failure: Failure) -> None:
+        raise InputError(failure.message)
+
+
 def attempt(function: Callable[[Item], Result], path: Item) -> Result | Failure:
     """Call ``function(path)``. What would stop every other file too, such as a full disk, is raised."""
     try:

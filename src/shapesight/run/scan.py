@@ -7,14 +7,13 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from shapesight.core.errors import InputError
 from shapesight.core.objects import Objects
 from shapesight.core.picture import Picture
 from shapesight.core.pool import workers
 from shapesight.io.guards import PathLike
 from shapesight.io.inputs import Input, find_inputs
 from shapesight.io.pictures import as_picture, open_pictures
-from shapesight.run.batch import Batch, Failure
+from shapesight.run.batch import Batch, StrictBatch
 from shapesight.run.cluster import connect
 from shapesight.run.job import Job
 from shapesight.run.outputs import earlier_outputs, output_folder
@@ -91,7 +90,7 @@ def scan(source: Any, **options: Any) -> Objects:
             if picture is None:
                 paths = [entry.path for entry in find_inputs(source)]
                 schedule = Schedule(
-                    job, mapper, resources.tile, Reader(settings.labels), Shelf(), _StrictBatch()
+                    job, mapper, resources.tile, Reader(settings.labels), Shelf(), StrictBatch()
                 )
                 pages = list(chain(*schedule.scan(paths)[0].values()))
             else:
@@ -145,11 +144,6 @@ def scan_files(
             summary = results.write({entry: files[entry.path] for entry in entries}, batch)
             results.write_record(settings, summary)
     return replace(summary, resumed=resumed)
-
-
-class _StrictBatch(Batch):
-    def fail(self, failure: Failure) -> None:
-        raise InputError(failure.message)
 
 
 def _entries(inputs: PathLike | Iterable[PathLike], output: Path) -> list[Input]:

@@ -16,11 +16,10 @@ from shapesight.io.pictures import as_picture
 from shapesight.io.tables import read_table, table_writer
 from shapesight.report.backdrop import Backdrop
 from shapesight.report.tracks import TrackReport
-from shapesight.run.batch import Batch
+from shapesight.run.batch import Batch, StrictBatch
 from shapesight.run.job import Job
 from shapesight.run.linking import Columns, Linking, OutOfOrder, clear_of_ours
 from shapesight.run.outputs import output_folder
-from shapesight.run.scan import _StrictBatch as StrictBatch
 from shapesight.run.settings import ScanSettings
 from shapesight.run.sightings import (
     ALIASES,
