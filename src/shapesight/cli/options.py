@@ -38,3 +38,4 @@ Shapes = Annotated[
     list[Path], typer.Argument(metavar="SHAPE...", help="Files that hold one shape each, or folders of them.")
 ]
 OutputTable = Annotated[Path, typer.Option("--output", "-o", help="The table; a report goes beside it.")]
+Upright = Annotated[bool, option(NAMES, "Allow only small turns and no mirroring.", "--upright")]

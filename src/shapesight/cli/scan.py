@@ -21,7 +21,6 @@ Inputs = Annotated[
 Formats = Annotated[
     str, option(OUTPUT, "Any of csv, parquet, geojson, coco, labels, rois, chips.", "--format", metavar="A,B")
 ]
-Upright = Annotated[bool, option(NAMES, "Allow only small turns and no mirroring.", "--upright")]
 Normal = Annotated[Path | None, option(NAMES, "Known good examples to compare with.", metavar="DIR")]
 Complexes = Annotated[Path | None, option(NAMES, "Groups of objects to look for.", metavar="FILE")]
 PixelSize = Annotated[
@@ -49,7 +48,7 @@ def command(
     no_report: options.NoReport = False,
     examples: options.Examples = None,
     model: options.Model = None,
-    upright: Upright = False,
+    upright: options.Upright = False,
     normal: Normal = None,
     complexes: Complexes = None,
     pixel_size: PixelSize = None,
