@@ -145,6 +145,12 @@ def cue_levels(first: Descriptors, second: Descriptors, pairs: Ints, *, rough: b
     return levels.T
 
 
+def hole_differences(first: Descriptors, second: Descriptors, pairs: Ints) -> Floats:
+    """How much the holes and pieces of each pair differ. A drawing's loops open and close by chance."""
+    drawn = first.drawn[pairs[:, 0]] * second.drawn[pairs[:, 1]]
+    return differences(first.contours.layout, second.contours.layout, pairs) * (1 - drawn)
+
+
 def fuse(levels: Floats, weights: Floats = WEIGHTS) -> Floats:
     """The distance: a weighted geometric mean of the cues, which is 0 only if they all are."""
     return _NOISE * np.expm1(np.einsum("...c,c", levels, weights))

@@ -20,8 +20,8 @@ _TILE = 48  # Two such blocks of descriptors stay in the processor's cache.
 
 
 def distances(
-    shapes: Objects | Iterable[Shape],
-    others: Objects | Iterable[Shape] | None = None,
+    shapes: Objects | Outlines | Iterable[Shape],
+    others: Objects | Outlines | Iterable[Shape] | None = None,
     upright: bool = False,
     rerank: bool = False,
     *,
@@ -64,9 +64,11 @@ def distances(
     return diffuse(table) if rerank else table
 
 
-def outlines_of(items: Objects | Shape | Iterable[Shape]) -> Outlines:
+def outlines_of(items: Outlines | Objects | Shape | Iterable[Shape]) -> Outlines:
     """The outlines of a user's shapes, checked."""
-    if isinstance(items, Objects | Shape):
+    if isinstance(items, Outlines):
+        outlines = items
+    elif isinstance(items, Objects | Shape):
         outlines = items.outlines
     else:
         shapes = list(items)
@@ -89,6 +91,14 @@ def outlines_of(items: Objects | Shape | Iterable[Shape]) -> Outlines:
     return outlines
 
 
+def check_size(height: int, width: int) -> None:
+    """Refuse a table of distances that is too large."""
+    if height * width > MAX_PAIRS:
+        raise InputError(
+            f"{height:,} x {width:,} shapes are too many to compare; the limit is {MAX_PAIRS:,} pairs"
+        )
+
+
 def all_pairs(rows: Ints, columns: Ints) -> Ints:
     """Every row with every column, as (n, 2), row by row."""
     return np.column_stack([np.repeat(rows, len(columns)), np.tile(columns, len(rows))])
@@ -98,10 +108,7 @@ def _table(
     outlines: Outlines, others: Outlines | None, upright: bool, progress: Callable[[int], None] | None
 ) -> Floats:
     height, width = len(outlines), len(others or outlines)
-    if height * width > MAX_PAIRS:
-        raise InputError(
-            f"{height:,} x {width:,} shapes are too many to compare; the limit is {MAX_PAIRS:,} pairs"
-        )
+    check_size(height, width)
     first = Descriptors.of(outlines, upright)
     second = first if others is None else Descriptors.of(others, upright)
     table = np.zeros((height, width))

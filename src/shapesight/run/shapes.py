@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shapesight.core.errors import InputError
+from shapesight.core.errors import InputError, UsageError
 from shapesight.core.objects import Objects
 from shapesight.core.picture import Picture, grey
 from shapesight.core.ragged import Ragged
@@ -16,11 +16,12 @@ from shapesight.core.types import Array, Bools
 from shapesight.find.finder import find_objects
 from shapesight.find.given import mask_runs, outline_runs
 from shapesight.find.settings import FindSettings
+from shapesight.find.subject import plain_objects
 from shapesight.io.guards import PathLike
 from shapesight.io.inputs import SHAPE_SUFFIXES, find_inputs
 from shapesight.io.pictures import PICTURE_SUFFIXES, as_picture
 from shapesight.match.strokes import inkiness
-from shapesight.run.batch import Batch
+from shapesight.run.outputs import check_output_file
 
 MAX_PIXELS = 1 << 28
 """The largest picture of a single shape, which is read whole."""
@@ -50,7 +51,7 @@ def read_shape(path: PathLike) -> Shape:
         return replace(Shape.from_mask(valid, source=name), picture=picture)
     bright = _two_tones(values, valid, name)
     if bright is None:
-        return _subject(find_objects(picture, FindSettings(split=False)), picture)
+        return _subject(plain_objects(picture) or find_objects(picture, FindSettings(split=False)), picture)
     rings = tuple(outline_runs(_figure(bright)).outlines.rings)
     coloured = (
         np.ptp(values.mean(axis=(0, 1))) > 0.002 * float(np.ptp(values)) if picture.channels > 1 else False
@@ -63,16 +64,26 @@ def shape_paths(sources: PathLike | Iterable[PathLike], skip: PathLike | None = 
     return [entry.path for entry in find_inputs(sources, suffixes=SHAPE_SUFFIXES, skip=skip)]
 
 
-def read_shapes(paths: Sequence[Path], batch: Batch) -> list[Shape]:
-    """The shapes of the files that can be read. The others go to ``batch.failures``."""
-    return [shape for _, shape in batch.map("Reading shapes", read_shape, paths)]
+def checked_inputs(
+    sources: Sequence[Path], output: Path, others: Sequence[Path], mark: bytes, title: str
+) -> list[Path]:
+    """The shapes' files, once it is sure that the table and its report would replace only earlier ones.
+
+    An earlier table holds ``mark`` and an earlier report has the ``title``. ``others`` are further inputs.
+    """
+    if output.suffix.lower() == ".html":
+        raise UsageError(f"{output}: the output is the table, a CSV file; the report goes beside it")
+    check_output_file(output, others, mark)
+    check_output_file(output.with_suffix(".html"), others, f"<title>{title}".encode())
+    # An earlier run's table may lie among the shapes, and is not an outline.
+    return shape_paths(sources, skip=output)
 
 
 def _read_outline(name: str) -> Shape:
     from shapesight.io.tables import read_table
 
-    table = read_table(name, ["x", "y"])
-    return Shape.from_outline(np.column_stack([table["x"], table["y"]]), source=name)
+    table = read_table(name, ["x", "y"], headerless=True)
+    return Shape.from_outline(np.column_stack([table.numbers("x"), table.numbers("y")]), source=name)
 
 
 def _two_tones(values: Array, valid: Bools | None, name: str) -> Bools | None:

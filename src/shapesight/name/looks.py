@@ -1,0 +1,57 @@
+"""Size, grey values and colour: what an object shows besides its shape.
+
+They mean something only where examples and objects share a scale and a light, and no file says whether
+they do. So a mismatch soon stops growing: under another scale or light every example is equally far.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from shapesight.core.objects import Objects
+from shapesight.core.outlines import Outlines
+from shapesight.core.picture import Picture
+from shapesight.core.ragged import Ragged
+from shapesight.core.runs import rasterise
+from shapesight.core.shape import Shape
+from shapesight.core.types import Floats
+from shapesight.measure.intensity import measure_intensity
+from shapesight.measure.pose import standard_poses
+
+LOOKS = "size", "tone"
+STEPS = np.array([0.12, 0.35, 0.15, 0.04, 0.04])
+"""A clear difference in log radius, log brightness, contrast, redness and blueness."""
+
+
+def looks_of(items: Objects | Sequence[Shape], outlines: Outlines, *, tones: bool = True) -> Floats:
+    """The five values of ``STEPS`` for each item. All but the first are NaN without a picture."""
+    looks = np.full((len(outlines), len(STEPS)), np.nan)
+    looks[:, 0] = np.log(abs(standard_poses(outlines, upright=True).axes))
+    if tones and isinstance(items, Objects):
+        if items.picture is not None:
+            looks[:, 1:] = _tones(items.runs, items.picture)
+    elif tones:
+        for row, shape in enumerate(items):
+            if shape.picture is not None and len((runs := rasterise(shape.outlines)).values):
+                looks[row, 1:] = _tones(runs, shape.picture)
+    return looks
+
+
+def look_levels(first: Floats, second: Floats) -> Floats:
+    """From 0 to 1 for each of ``LOOKS``, between rows that broadcast. What is not known counts as 1."""
+    squares = ((first - second) / STEPS) ** 2
+    gaps = np.stack([squares[..., 0], squares[..., 1:].sum(axis=-1)], axis=-1)
+    return np.nan_to_num(1 - 1 / (1 + gaps), nan=1.0)
+
+
+def _tones(runs: Ragged, picture: Picture) -> Floats:
+    values, kind = measure_intensity(runs, picture), picture.pixels.dtype
+    full = np.iinfo(kind).max if kind.kind in "iu" else 1.0
+    # The offset keeps the noise of a nearly black object from passing for colour.
+    mean = abs(values["intensity_mean"]) + 0.05 * full
+    red, blue = (
+        values.get(key, values["intensity_mean"]) - values["intensity_mean"] for key in ("red", "blue")
+    )
+    return np.column_stack(
+        [np.log(mean / full), values["intensity_std"] / mean, red / 3 / mean, blue / 3 / mean]
+    )
