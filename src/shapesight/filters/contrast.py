@@ -47,7 +47,7 @@ def frame_contrast(image: Array, size: int) -> FrameContrast:
     """
     if size < 2:
         raise UsageError(f"a frame must be at least 2 pixels wide, got {size}")
-    source = np.require(image, np.float32, "CW")
+    source = np.require(image, np.float32, ["C", "W"])
     height, width = source.shape
     radius = min(size // 2, max(height, width))
     contrast, spread = np.empty_like(source), np.empty_like(source)

@@ -80,8 +80,8 @@ def _gaps(levels: Ints, inner: int, outer: int, steps: Ints, counts: Ints, gaps:
                         at, step = np.uint64(LEVELS * x), np.uint64(LEVELS * values[x])
                         for level in range(np.uint64(LEVELS)):
                             columns[at + level] += sign * steps[step + level]
-            for at in range(np.uint64(len(sums) - LEVELS)):
-                sums[at + np.uint64(LEVELS)] = sums[at] + columns[at]
+            for index in range(len(sums) - LEVELS):
+                sums[index + LEVELS] = sums[index] + columns[index]
         if y < 0:
             continue
         window_start, window_end = (
@@ -97,4 +97,4 @@ def _gaps(levels: Ints, inner: int, outer: int, steps: Ints, counts: Ints, gaps:
             largest = np.int32(0)
             for level in range(np.uint64(LEVELS)):
                 largest = max(largest, scaled[np.uint64(LEVELS * x) + level])
-            gaps[y, x] = min(largest, unit) / unit
+            gaps[y, x] = min(int(largest), unit) / unit

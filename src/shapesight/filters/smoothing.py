@@ -44,7 +44,7 @@ def smooth(image: Array, sigma: float) -> Floats:
     >>> smooth(np.array([[0, 0, 9, 9]]), 50.0).round(2).tolist()
     [[4.5, 4.5, 4.5, 4.5]]
     """
-    source = np.require(image, np.float32, "CW")
+    source = np.require(image, np.float32, ["C", "W"])
     if sigma <= 0 or not source.size:
         return source.copy()
     result = np.empty_like(source)

@@ -98,13 +98,23 @@ class Forest:
         baseline = booster._baseline_prediction.ravel().astype(np.float32)
         return cls(features, tops[features, cuts], leaves, baseline, len(tops))
 
+    @classmethod
+    def mean(cls, forests: Sequence["Forest"]) -> Self:
+        """One forest whose log odds are the mean of several, all of one depth."""
+        features, thresholds, leaves = (
+            np.concatenate([getattr(forest, name) for forest in forests])
+            for name in ("features", "thresholds", "leaves")
+        )
+        baseline = np.mean([forest.baseline for forest in forests], axis=0)
+        return cls(features, thresholds, leaves / len(forests), baseline, forests[0].feature_count)
+
     @property
     def class_count(self) -> int:
         return max(2, len(self.baseline))
 
     def log_odds(self, rows: Array) -> Floats:
         """For (n, features) ``rows``: the (n,) log odds of class 1, or (n, classes) for more than two."""
-        rows = np.require(rows, np.float32, "CW")
+        rows = np.require(rows, np.float32, ["C", "W"])
         if rows.ndim != 2 or rows.shape[1] != self.feature_count:
             raise InputError(f"the trees need rows of {self.feature_count} features, got shape {rows.shape}")
         sums = np.repeat(self.baseline[:, None], len(rows), axis=1)

@@ -1,0 +1,1 @@
+"""Long thin things: cracks, roads, rivers and fibres."""

@@ -1,0 +1,74 @@
+"""Checking a path against the grey values across it, which also give its middle and its width."""
+
+import numpy as np
+
+from shapesight.core.types import Bools, Floats, Ints
+from shapesight.find.ribbons.curves import normals, running_mean, smooth_curve, strokes
+
+# Lengths are in the pixels that the path was found in.
+_SPACING = 0.5
+_SIDE = 20  # Samples on either side of the path.
+_SLACK = 3  # Samples by which the path may miss the ribbon's deepest point.
+_WIDEST = 6.5
+_NARROWEST = 1.3  # Anything thinner is traced more exactly in a larger picture, if there is one.
+_ALONG = 4
+
+
+def fit_strokes(path: Ints, plane: Floats, zoom: int) -> Floats:
+    """The strokes that cover a dark ribbon out to half its depth, or none if the path is no ribbon.
+
+    Parameters
+    ----------
+    path : (n, 2) array
+        Pixel indices in a picture ``zoom`` times smaller than ``plane``.
+    plane : (height, width) array
+
+    Returns
+    -------
+    (n, 5) array
+        See ``curves.strokes``; in the pixels of ``plane``.
+    """
+    points = smooth_curve(path + 0.5, 1)
+    across = normals(points, _ALONG)
+    offsets = _SPACING * np.arange(-_SIDE, _SIDE + 1)
+    places = zoom * (points[:, None] + offsets[:, None] * across[:, None])
+    profiles = running_mean(_sample(plane, places), _ALONG)
+    middles, widths, sound = _half_depth(profiles)
+    suited = sound & (widths <= _WIDEST) & (widths >= (_NARROWEST if zoom > 1 else 0))
+    if suited.mean() < 0.4:
+        return np.empty((0, 5))
+    # In a gap or at a junction the profile says nothing, and the ribbon carries on as it was.
+    rows, known = np.arange(len(path)), np.flatnonzero(sound & (widths <= _WIDEST))
+    middles, widths = (np.interp(rows, known, running_mean(values[known], 2)) for values in (middles, widths))
+    middles = np.where(sound, middles, 0)
+    return zoom * strokes(smooth_curve(points + middles[:, None] * across, 1), widths)
+
+
+def _sample(plane: Floats, places: Floats) -> Floats:
+    """Interpolate at ``x, y`` places, holding the border's values beyond it."""
+    height, width = plane.shape
+    x, y = (places[..., 0] - 0.5).clip(0, width - 1.001), (places[..., 1] - 0.5).clip(0, height - 1.001)
+    left, top = x.astype(np.int64), y.astype(np.int64)
+    x, y, at, flat = x - left, y - top, top * width + left, plane.ravel()
+    upper = flat[at] + x * (flat[at + 1] - flat[at])
+    return upper + y * (flat[at + width] + x * (flat[at + width + 1] - flat[at + width]) - upper)
+
+
+def _half_depth(profiles: Floats) -> tuple[Floats, Floats, Bools]:
+    """The middle and the width of each profile's trough, and whether it has one."""
+    rows = np.arange(len(profiles))[:, None]
+    deepest = profiles[:, _SIDE - _SLACK : _SIDE + _SLACK + 1].argmin(axis=1) + _SIDE - _SLACK
+    outward = np.arange(_SIDE - _SLACK + 1)
+    edges, depths = [], []
+    for way in (-1, 1):
+        side = profiles[rows, deepest[:, None] + way * outward]
+        side = side - side[:, :1]
+        depth = np.median(side[:, 5:], axis=1)
+        beyond = np.maximum((side > depth[:, None] / 2).argmax(axis=1), 1)[:, None]
+        low, high = side[rows, beyond - 1][:, 0], side[rows, beyond][:, 0]
+        reach = beyond[:, 0] - 1 + ((depth / 2 - low) / np.maximum(high - low, 1e-30)).clip(0, 1)
+        edges.append(_SPACING * (deepest - _SIDE + way * reach))
+        depths.append(depth)
+    # The ground between two ribbons rises on both sides too, but only as far as those ribbons.
+    sound = np.minimum(*depths) > 0.2 * np.ptp(profiles, axis=1)
+    return (edges[0] + edges[1]) / 2, edges[1] - edges[0], sound
