@@ -73,7 +73,7 @@ def test_annotations_of_another_size_are_refused(kind):
         ("b.png,nut,30,5,20,20", "the box .* is empty"),
         ("b.png,nut,1,2,,4", "x1 is empty"),
         ("c.png,nut,1,2,3,4", "picture 'c.png' is not among"),
-        (",nut,1,2,3,4", "picture '' is not among"),
+        (",nut,1,2,3,4", "names no picture"),
     ],
 )
 def test_a_wrong_row_is_named(row, message):
@@ -86,6 +86,11 @@ def test_a_table_from_a_spreadsheet():
     truths = from_text("t.txt", text)
     assert truths[A].boxes.tolist() == [[1.5, 2, 80, 9]] and truths[A].names.tolist() == ["=1+1"]
     assert truths[B].listed and not len(truths[B].boxes)
+
+
+def test_letter_case_makes_no_new_class_except_of_a_letter():
+    rows = "".join(f"b.png,{name},1,2,3,4\n" for name in ("Nut", "NUT", "a", "A"))
+    assert from_text("t.csv", HEADER + rows)[B].names.tolist() == ["Nut", "Nut", "a", "A"]
 
 
 def test_pictures_of_one_name_are_told_apart_by_their_folders():

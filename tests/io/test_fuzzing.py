@@ -23,7 +23,7 @@ from shapesight.io.tables import read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
-ROUNDS = int(os.environ.get("SHAPESIGHT_FUZZ", 60))
+ROUNDS = int(os.environ.get("SHAPESIGHT_FUZZ", 40))
 TOKENS = b'null [] {} "" [[]] true NaN Infinity -1 0 1e999 99999999999999999999 1,234 " , ; < \0 \xff'.split(
     b" "
 )

@@ -74,8 +74,10 @@ def test_exif_rotation_is_applied_as_a_viewer_does(tmp_path, orientation, kind, 
     assert picture.georef is None
 
 
-def test_a_damaged_exif_block_does_not_cost_the_picture(tmp_path):
-    data = encoded(NOISE, "JPEG", exif=b"Exif\0\0II*\0\xff\xff\xff\x7f")
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
+@pytest.mark.parametrize("block", [b"II*\0\xff\xff\xff\x7f", b"II*\0", b"nonsense"])
+def test_a_damaged_exif_block_does_not_cost_the_picture(tmp_path, block):
+    data = encoded(NOISE, "JPEG", exif=b"Exif\0\0" + block, dpi=(72, 72))
     assert read(tmp_path, data).pixels.shape == NOISE.shape
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from shapesight.core.errors import InputError
 from shapesight.io.cells import escape_formula, unescape_formula
-from shapesight.io.tables import read_table, table_writer, write_table
+from shapesight.io.tables import read_table, read_table_blocks, table_writer, write_table
 
 
 @pytest.fixture
@@ -75,6 +75,14 @@ def test_other_columns_are_kept_under_their_own_headings(path):
     assert np.isnan(table.numbers("n", allow_empty=True)).all()
     with pytest.raises(InputError, match="row 3: T needs a whole number"):
         table.integers("frame")
+
+
+@pytest.mark.parametrize(("rows", "sizes"), [(1, [1, 1, 1]), (2, [2, 1]), (3, [3]), (9, [3])])
+def test_blocks_keep_the_row_numbers_and_the_decimal_mark(path, rows, sizes):
+    path.write_text("x\ty\n0,5\t0\n\n1,234\t0\n1.000\t0\n")
+    blocks = list(read_table_blocks(path, ["x", "y"], rows=rows))
+    assert list(map(len, blocks)) == sizes and blocks[-1].rows[-1] == 5
+    assert np.concatenate([block.numbers("x") for block in blocks]).tolist() == [0.5, 1.234, 1000]
 
 
 def test_written_numbers_are_short_and_undefined_ones_empty(path):

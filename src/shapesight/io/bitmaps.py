@@ -7,7 +7,9 @@ import importlib
 import io
 import logging
 import re
+import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -65,9 +67,14 @@ def read_bitmaps(name: str, head: bytes, *, indices: bool = False) -> Iterator[t
         with reading(name, damaged):
             image.seek(frame)
             pixels = _decode(image, data, indices) if frames == 1 else _load(image, indices)
-            # The PNG plugin's own getexif would decode the pixels again.
-            pixels = upright(pixels, Image.Image.getexif(image).get(_ORIENTATION))
+            pixels = upright(pixels, _orientation(image))
         yield pixels, pixels.shape[2:] in ((2,), (4,))
+
+
+def _orientation(image: Image.Image) -> object:
+    with suppress(SyntaxError, ValueError, struct.error):  # A viewer shows a picture whose EXIF is damaged.
+        return Image.Image.getexif(image).get(_ORIENTATION)  # PNG's own method would decode the pixels.
+    return None
 
 
 def _decode(image: Any, data: bytes, indices: bool) -> Array:

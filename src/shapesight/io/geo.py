@@ -1,7 +1,6 @@
 """Where a picture lies on the ground. Using it needs the ``geo`` extra."""
 
 import importlib.util
-import warnings
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -123,11 +122,7 @@ class Georef:
     def _placement(self) -> _Placement:
         purpose = f"{self.name}: is georeferenced; unless you give --pixel-size, measuring it"
         rasterio, pyproj = (import_extra(module, "geo", purpose) for module in ("rasterio", "pyproj"))
-        with (
-            reading(self.name, "its georeference cannot be used; give --pixel-size"),
-            warnings.catch_warnings(),
-        ):
-            warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
+        with reading(self.name, "its georeference cannot be used; give --pixel-size"):
             with rasterio.open(self.path, driver="GTiff") as file:
                 (controls, control_system), affine = file.gcps, file.transform
                 stated = control_system if controls else file.crs

@@ -1,12 +1,8 @@
 """Reading users' tables and writing ours."""
 
-import csv
-import io
-import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -20,9 +16,8 @@ from shapesight.io.atomic import atomic_path
 from shapesight.io.cells import format_rows, text_cell, unescape_formula
 from shapesight.io.guards import PathLike, reading
 from shapesight.io.numerals import decimal_mark, parse_number
+from shapesight.io.sheets import Header, data_rows, find_header
 
-_SEPARATORS = ",;\t| "
-_TITLE_ROWS = 100  # How far down the header is looked for.
 _CELLS_AT_ONCE = 200_000
 
 
@@ -36,13 +31,15 @@ class Table:
         Each key's heading as the user wrote it, in the file's order.
     rows
         The number that a spreadsheet shows beside each row.
+    decimal_mark
+        The point or the comma, if the table shows which it uses.
     """
 
     path: str
     headings: Mapping[str, str]
     cells: Mapping[str, Sequence[str]]
     rows: Ints
-    separator: str
+    decimal_mark: str | None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -63,13 +60,13 @@ class Table:
         cells = self.cells[key]
         try:
             values = np.fromiter(map(float, cells), float, len(cells))
-            if np.isfinite(values).all() and ("." not in "".join(cells) or self._decimal_mark != ","):
+            if np.isfinite(values).all() and (self.decimal_mark != "," or "." not in "".join(cells)):
                 return values
         except ValueError:
             values = np.empty(len(cells))
         for index, cell in enumerate(cells):
             try:
-                values[index] = parse_number(cell, self._decimal_mark)
+                values[index] = parse_number(cell, self.decimal_mark)
             except ValueError as error:
                 raise self.error(index, f"{self.headings[key]} {cell.strip()!r} is {error}") from None
         wrong = np.flatnonzero(np.isinf(values) if allow_empty else ~np.isfinite(values))
@@ -86,15 +83,6 @@ class Table:
             raise self.error(wrong[0], f"{self.headings[key]} needs a whole number, got {cell!r}")
         return values.astype(np.int64)
 
-    @cached_property
-    def _decimal_mark(self) -> str | None:
-        columns = [column for column in self.cells.values() if re.search("[.,]", "".join(column))]
-        mark = decimal_mark(chain.from_iterable(zip(*columns, strict=True)))
-        if mark is None and self.separator == ";":
-            # Semicolons are used where the comma is the decimal mark.
-            return "," if any("," in cell for column in columns for cell in column) else None
-        return mark
-
 
 def read_table(
     path: PathLike,
@@ -102,7 +90,6 @@ def read_table(
     *,
     aliases: Mapping[str, str] | None = None,
     headerless: bool = False,
-    only: Collection[str] | None = None,
 ) -> Table:
     """Read a table of UTF-8 text, as spreadsheets and people save it.
 
@@ -117,101 +104,60 @@ def read_table(
         Other keys that a column may go by, such as ``{"xmin": "x0"}``.
     headerless
         Also accept a file that is nothing but numbers for the required columns, in their order.
-    only
-        The keys to keep, if not all. It saves memory on a large table.
     """
+    (table,) = read_table_blocks(path, required, aliases=aliases, headerless=headerless, rows=None)
+    return table
+
+
+def read_table_blocks(
+    path: PathLike,
+    required: Sequence[str],
+    *,
+    aliases: Mapping[str, str] | None = None,
+    headerless: bool = False,
+    rows: int | None = 100_000,
+) -> Iterator[Table]:
+    """Like ``read_table``, so many ``rows`` at a time. There is at least one block, and all share headings."""
     with reading(path, "not a table"), Path(path).open(encoding="utf-8-sig", newline="") as file:
         try:
-            separator, first, header = _find_header(
-                path, file.read(100_000), required, aliases or {}, headerless
-            )
-            keys = _keys(header, aliases or {})
-            for key in required:
-                if keys.count(key) > 1:
-                    raise InputError(f"{path}, row {first}: has two columns named {key}")
-            file.seek(0)
-            records = islice(_numbered(path, file, separator), first, None)
-            wanted = [index for index, key in enumerate(keys) if only is None or key in only]
-            rows, columns = _read_body(path, records, header, wanted)
+            header = find_header(path, file, required, aliases or {}, headerless)
+            yield from _blocks(str(path), header, data_rows(path, file, header), rows)
         except UnicodeError as error:
             raise InputError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from error
-    headings, cells = {}, dict[str, Sequence[str]]()
-    for index, column in zip(wanted, columns, strict=True):
-        key, heading = keys[index], unescape_formula(header[index].strip())
-        if key or any(map(str.strip, column)):
-            if not key or key in cells:
-                key = heading = f"{key or 'column'}_{index + 1}"
-            headings[key], cells[key] = heading, column
-    return Table(str(path), headings, cells, np.array(rows, np.int64), separator)
 
 
-def _read_body(
-    path: PathLike, records: Iterable[tuple[int, list[str]]], header: list[str], wanted: list[int]
-) -> tuple[list[int], list[list[str]]]:
-    """The numbers of the rows that hold data, and their cells in the ``wanted`` columns."""
-    rows, cells, width = [], list[str](), len(header)
-    for number, record in records:
-        if len(record) != width or record[0].strip()[:1] in "#" or record == header:
-            if _is_filler(record) or record == header:
-                continue
-            if "".join(record[width:]).strip():
-                raise InputError(f"{path}, row {number}: has {len(record)} cells under {width} headings")
-            record = (record + [""] * width)[:width]
-        rows.append(number)
-        # One flat list: a million small ones would keep the garbage collector busy.
-        cells += record if len(wanted) == width else [record[index] for index in wanted]
-    return rows, [cells[place :: len(wanted)] for place in range(len(wanted))]
+def _blocks(
+    path: str, header: Header, records: Iterator[tuple[int, list[str]]], size: int | None
+) -> Iterator[Table]:
+    table, width = None, len(header.keys)
+    while table is None or len(table) == size:
+        rows, cells = [], list[str]()  # One flat list: a million small ones would keep the collector busy.
+        for row, record in islice(records, size):
+            rows.append(row)
+            cells += record
+        if table is not None and not rows:
+            return
+        is_whole = table is None and len(rows) != size
+        headings, columns = {}, dict[str, Sequence[str]]()
+        for index, (key, heading) in enumerate(zip(header.keys, header.cells, strict=True)):
+            column = cells[index::width]
+            if key or not is_whole or any(map(str.strip, column)):  # A spreadsheet may add blank columns.
+                if not key or key in columns:
+                    key = heading = f"{key or 'column'}_{index + 1}"
+                headings[key], columns[key] = unescape_formula(heading.strip()), column
+        mark = None if table is None else table.decimal_mark
+        table = Table(
+            path, headings, columns, np.array(rows, np.int64), mark or _decimal_mark(columns, header)
+        )
+        yield table
 
 
-def _numbered(path: PathLike, lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each record with its row. A stray quotation mark, which would swallow rows, is an error."""
-    number = 0
-    try:
-        for number, record in enumerate(_records(lines, separator, strict=True), 1):
-            yield number, record
-    except csv.Error as error:
-        raise InputError(f"{path}, row {number + 1}: has a stray quotation mark ({error})") from error
-
-
-def _records(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
-    if separator == " ":
-        lines = (line.strip().replace("\t", " ").replace("# ", "#") for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-
-
-def _is_filler(record: list[str]) -> bool:
-    return not "".join(record).strip() or (record[0].startswith("#") and not "".join(record[1:]).strip())
-
-
-def _keys(header: Sequence[str], aliases: Mapping[str, str]) -> list[str]:
-    keys = [re.sub(r"[\s-]+", "_", cell.strip().lstrip("#\ufeff").strip().casefold()) for cell in header]
-    return [key if aliases.get(key) in keys else aliases.get(key, key) for key in keys]
-
-
-def _find_header(
-    name: PathLike, text: str, required: Sequence[str], aliases: Mapping[str, str], headerless: bool
-) -> tuple[str, int, list[str]]:
-    """The separator, the number of rows before the data, and the header's cells."""
-    starts = {
-        mark: list(islice(_records(io.StringIO(text, newline=""), mark), _TITLE_ROWS)) for mark in _SEPARATORS
-    }
-    missing, nearest = list(required), None
-    for separator, records in starts.items():
-        for number, record in enumerate(records, 1):
-            lacks = [key for key in required if key not in _keys(record, aliases)]
-            if not lacks:
-                return separator, number, record
-            if len(lacks) < len(missing) and separator != " ":
-                missing, nearest = lacks, number
-    for separator in ";\t|, " if headerless and nearest is None else "":
-        first = next((record for record in starts[separator] if not _is_filler(record)), [])
-        if len(first) == len(required) and all(re.fullmatch(r"[-+\d.,eE]+\s*", cell) for cell in first):
-            return separator, 0, list(required)
-    if not text.strip():
-        raise InputError(f"{name}: the file is empty")
-    if nearest is None:
-        raise InputError(f"{name}: needs a header row with the columns {', '.join(required)}")
-    raise InputError(f"{name}, row {nearest}: no column {', '.join(missing)}; needs {', '.join(required)}")
+def _decimal_mark(cells: Mapping[str, Sequence[str]], header: Header) -> str | None:
+    marked = [column for column in cells.values() if "." in (text := "".join(column)) or "," in text]
+    mark = decimal_mark(chain.from_iterable(zip(*marked, strict=True)))
+    if mark is None and header.separator == ";" and any("," in "".join(column) for column in marked):
+        return ","  # Semicolons are used where the comma is the decimal mark.
+    return mark
 
 
 class TableWriter:

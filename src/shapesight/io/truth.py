@@ -66,6 +66,11 @@ class Truth:
         return inside
 
 
+def name_key(name: str) -> str:
+    """What makes two names the same. Letter case does not count, except in single letters."""
+    return name.casefold() if len(name) > 1 else name
+
+
 class Catalogue:
     """The pictures that annotations may refer to. Sizes that are not given are read when needed."""
 
@@ -101,6 +106,8 @@ class Catalogue:
         """The one picture meant by ``name``, which stands at ``where``."""
         if name in self._found:
             return self._found[name]
+        if not name:
+            raise InputError(f"{where}: names no picture")
         found = self.candidates(name)
         if not found:
             raise InputError(f"{where}: picture {name!r} is not among the {len(self.paths):,} given")
@@ -124,7 +131,7 @@ class Catalogue:
 
 
 def _parts(name: str) -> tuple[str, ...]:
-    parts = unicodedata.normalize("NFC", name).casefold().replace("\\", "/").split("/")
+    parts = unicodedata.normalize("NFKC", name).casefold().replace("\\", "/").split("/")
     return tuple(part for part in parts if part not in ("", ".", ".."))
 
 
@@ -139,6 +146,7 @@ class Boxes:
 
     def __init__(self, catalogue: Catalogue) -> None:
         self.catalogue = catalogue
+        self._spellings: dict[str, str] = {}
         self._objects: dict[tuple[Path, int], list[tuple[Sequence[float], str]]] = defaultdict(list)
         self._ignore: dict[tuple[Path, int], list[Sequence[float]]] = defaultdict(list)
 
@@ -169,7 +177,7 @@ class Boxes:
         if ignore or name.casefold().strip("_") in _IGNORED_CLASSES:
             self._ignore[page].append(clipped)
         else:
-            self._objects[page].append((clipped, name))
+            self._objects[page].append((clipped, self._spellings.setdefault(name_key(name), name)))
 
     def truths(self, *, complete: bool) -> dict[tuple[Path, int], Truth]:
         """With ``complete``, a picture that was not mentioned has no objects; else it is left out."""

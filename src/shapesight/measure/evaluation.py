@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 
 from shapesight.core.types import Array, Floats, Ints
-from shapesight.io.truth import CORNERS, Size, Truth
+from shapesight.io.truth import CORNERS, Size, Truth, name_key
 from shapesight.measure.boxes import match_boxes, overlapping, pair_overlaps
 
 if TYPE_CHECKING:
@@ -142,7 +142,7 @@ def compare(
 
 def _rows(found: Found, truth: Truth, least: float, named: bool) -> dict[str, Array]:
     true_names = np.full(len(truth.boxes), "", object) if truth.names is None else truth.names
-    folded = [np.array([name.casefold() for name in names], object) for names in (found.names, true_names)]
+    folded = [np.array([name_key(name) for name in names], object) for names in (found.names, true_names)]
     matches = match_boxes(found.boxes, truth.boxes, least, names=(folded[0], folded[1]))
     spare = np.setdiff1d(np.arange(len(found.boxes)), matches)
     # Row -1 of each padded array stands for no object.

@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 
 from shapesight.core.errors import InputError, UsageError
 from shapesight.core.objects import Objects
-from shapesight.core.types import Array
 from shapesight.io.annotations import read_paged_truth
 from shapesight.io.guards import PathLike
-from shapesight.io.tables import read_table, write_table
+from shapesight.io.tables import read_table, read_table_blocks, write_table
 from shapesight.io.truth import CORNERS, UNREADABLE, Size, Truth
 from shapesight.measure.evaluation import Evaluation, Found, compare
 from shapesight.run.outputs import output_folder
@@ -85,17 +85,19 @@ def _read_scan(folder: Path) -> tuple[dict[Page, Size], dict[Page, Found]]:
     sides[np.isnan(sides).any(axis=1) | (images.text("status") != "ok")] = UNREADABLE
     pages = zip(map(Path, images.text("image")), images.integers("page").tolist(), strict=True)
     sizes = {page: (int(width), int(height)) for page, (width, height) in zip(pages, sides, strict=True)}
+    return sizes, _read_found(folder / "objects.csv")
 
-    needed = "image", "page", "id", *CORNERS
-    table = read_table(folder / "objects.csv", needed, only=(*needed, "name"))
-    boxes, ids = np.column_stack([table.numbers(key) for key in CORNERS]), table.integers("id")
-    names: Array = table.text("name") if "name" in table else np.full(len(table), "", object)
-    rows = defaultdict(list)
-    for row, key in enumerate(zip(table.text("image"), table.integers("page").tolist(), strict=True)):
-        rows[key].append(row)
-    return sizes, {
-        (Path(image), page): Found(boxes[at], names[at], ids[at]) for (image, page), at in rows.items()
-    }
+
+def _read_found(path: Path) -> dict[Page, Found]:
+    rows, parts = defaultdict(list), []
+    numbers = count()
+    for table in read_table_blocks(path, ("image", "page", "id", *CORNERS), rows=20_000):
+        names = table.text("name") if "name" in table else np.full(len(table), "", object)
+        parts.append((np.column_stack([table.numbers(key) for key in CORNERS]), names, table.integers("id")))
+        for page in zip(table.text("image"), table.integers("page").tolist(), strict=True):
+            rows[page].append(next(numbers))
+    boxes, names, ids = map(np.concatenate, zip(*parts, strict=True))
+    return {(Path(image), page): Found(boxes[at], names[at], ids[at]) for (image, page), at in rows.items()}
 
 
 def _from_objects(objects: Objects) -> tuple[dict[Page, Size], dict[Page, Found]]:
