@@ -54,7 +54,7 @@ def screen_image(picture: Picture, box: Box, pixels: int) -> tuple[Image.Image, 
         return _shrunk(picture, (x0, top, x1, min(top + rows, y1)), step)
 
     values = np.concatenate(list(imap(band, range(y0, y1, rows))))
-    return _as_image(_eight_bits(values, stretch=picture.pixels.dtype != np.uint8)), step
+    return _as_image(_eight_bits(values, _needs_stretch(picture))), step
 
 
 def _encode(image: Image.Image) -> bytes:
@@ -85,10 +85,15 @@ def _shrunk(picture: Picture, box: Box, step: int) -> Array:
     return np.stack(planes, axis=2)
 
 
+def _needs_stretch(picture: Picture) -> bool:
+    """Whether the values are deep or all dim. The whole picture decides, so that its chips agree with it."""
+    pixels, skip = picture.pixels, 1 + math.isqrt(picture.width * picture.height // 20_000)
+    return pixels.dtype != np.uint8 or (isinstance(pixels, np.ndarray) and pixels[::skip, ::skip].max() < 64)
+
+
 def _eight_bits(values: Array, stretch: bool) -> Array:
-    """Stretch deep or dim values, tint channels that are not RGB, and put a chequer where data is missing."""
+    """Tint channels that are not RGB, and put a chequer where data is missing."""
     channels = values.shape[2]
-    stretch = stretch or not (values[::2, ::2] >= 96).any()
     if values.dtype == np.uint8 and not stretch:
         return values
     if channels not in (1, 3):

@@ -16,35 +16,46 @@ _BINS = 32
 
 
 class Axis(NamedTuple):
+    """On a ``logarithmic`` axis, ``low`` and ``high`` are powers of ten."""
+
     label: str
     low: float
     high: float
+    logarithmic: bool = False
 
     @classmethod
-    def over(cls, label: str, values: Floats) -> "Axis":
+    def over(cls, label: str, values: Floats, logarithmic: bool = False) -> "Axis":
         """An axis with room for the values."""
-        low, high = (float(values.min()), float(values.max())) if len(values) else (0, 1)
+        ends = np.array([values.min(), values.max()] if len(values) else [0, 1])
+        low, high = (np.log10(ends) if logarithmic else ends).tolist()
         margin = max(0.04 * (high - low), 0.001 * abs(high)) or 1
-        return cls(label, low - margin, high + margin)
+        return cls(label, low - margin, high + margin, logarithmic)
 
     def percent(self, values: ArrayLike) -> Any:
         """How far along the axis the values lie."""
-        return (100 * (np.asarray(values) - self.low) / (self.high - self.low)).round(2).tolist()
+        along = np.log10(values) if self.logarithmic else np.asarray(values)
+        return (100 * (along - self.low) / (self.high - self.low)).round(2).tolist()
+
+    def edges(self, bins: int) -> Floats:
+        """The values that cut the axis into equal parts."""
+        return (np.logspace if self.logarithmic else np.linspace)(self.low, self.high, bins + 1)
 
     @property
     def ticks(self) -> list[tuple[float, str]]:
         """The place and text of a few round values."""
-        least = (self.high - self.low) / 6
+        least = max((self.high - self.low) / 6, self.logarithmic)
         power = math.floor(math.log10(least))
         step = next(factor * 10.0**power for factor in (1, 2, 5, 10) if factor * 10.0**power >= least)
         counts = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
-        return [(self.percent(count * step), f"{round(count * step, -power):,.10g}") for count in counts]
+        values = [10 ** (count * step) if self.logarithmic else count * step for count in counts]
+        return [(self.percent(value), f"{value:,.10g}") for value in values]
 
 
 class Histogram(NamedTuple):
     """``bars`` hold left, width, bottom and height in percent, then a colour and a tip."""
 
     x: Axis
+    tallest: int
     bars: list[tuple[float, float, float, float, str, str]]
     marks: list[float]
 
@@ -64,8 +75,8 @@ def histogram(
     numbers, pointed = np.asarray(values, float), np.atleast_1d(np.asarray(marks, float))
     finite, pointed = np.isfinite(numbers), pointed[np.isfinite(pointed)]
     numbers, tints = numbers[finite], np.broadcast_to(colours, finite.shape)[finite]
-    axis = Axis.over(label, np.concatenate([numbers, pointed]))
-    edges = np.linspace(axis.low, axis.high, _BINS + 1)
+    axis = Axis.over(label, np.concatenate([numbers, pointed]), not len(pointed) and _has_long_tail(numbers))
+    edges = axis.edges(_BINS)
     totals = np.histogram(numbers, edges)[0]
     # A lone outlier stays visible beside a bar of thousands.
     scale = np.maximum(100 / max(totals.max(), 1), 2 / np.maximum(totals, 1))
@@ -76,7 +87,12 @@ def histogram(
             tip = f"{format_number(edges[at])} to {format_number(edges[at + 1])}: {totals[at]:,}"
             bars.append((lefts[at], 88 / _BINS, round(bottoms[at], 2), round(heights[at], 2), colour, tip))
         bottoms += heights
-    return Histogram(axis, bars, axis.percent(pointed))
+    return Histogram(axis, totals.max(), bars, axis.percent(pointed))
+
+
+def _has_long_tail(values: Floats) -> bool:
+    """Whether a plain axis would put most of these positive values in its first bar."""
+    return bool(len(values) and values.min() > 0 and np.mean(values < values.max() / _BINS) > 0.5)
 
 
 def scatter(

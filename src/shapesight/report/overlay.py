@@ -54,8 +54,8 @@ def _draw(canvas: ImageDraw.ImageDraw, objects: Objects, zoom: float) -> None:
     pens = object_pens(columns, count, name_colours(names))
     for row, pen in enumerate(pens):
         for ring in objects.outlines[row]:
-            points = np.vstack([ring, ring[:1]]) * zoom - 0.5
-            canvas.line(points.ravel().tolist(), pen.colour, round(1.3 * _FINE * pen.width), "curve")
+            points = np.vstack([ring, ring[:1]]) * zoom
+            canvas.line(points.ravel().tolist(), pen.colour, round(_FINE * pen.width) + 2, "curve")
     font = ImageFont.load_default(_TEXT)
     for row in range(count) if count <= _MOST_LABELS else np.flatnonzero(odd).tolist():
         text = f"{names[row] or numbers[row]}{': odd' if odd[row] else ''}"

@@ -3,6 +3,7 @@
 A report is a template that extends ``base.html`` and calls the macros of ``parts.html``.
 """
 
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from shapesight.core.version import VERSION
 from shapesight.io.atomic import write_text
 from shapesight.io.guards import PathLike
 from shapesight.report.numbers import counted, format_number
@@ -27,6 +29,14 @@ def write_page(path: PathLike, template: str, **context: Any) -> None:
     write_text(path, render(template, **context))
 
 
+class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
+    """Compiling the templates takes longer than all the rest of a small report."""
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -35,8 +45,11 @@ def _environment() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        optimized=False,  # A template is rendered once, so folding its constants only costs time.
     )
+    with suppress(OSError, RuntimeError):  # There is no private temporary folder.
+        environment.bytecode_cache = _CompiledTemplates(
+            pattern=f"shapesight-{VERSION}-{jinja2.__version__}-%s"
+        )
     environment.filters.update(number=format_number, counted=counted)
     environment.globals["static"] = lambda name: Markup((_FOLDER / "static" / name).read_text("utf-8"))
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}

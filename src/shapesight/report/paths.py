@@ -23,8 +23,11 @@ def thin(lines: Ragged, tolerance: float) -> Ragged:
         tried = np.flatnonzero((place % 2 == 1) & (place < size - 1) & (size > 8))
         (ax, ay), (bx, by) = (points[tried] - points[tried - 1]).T, (points[tried + 1] - points[tried]).T
         straight = np.abs(ax * by - ay * bx) <= tolerance * np.hypot(ax + bx, ay + by)
+        dropped = tried[straight & (ax * bx + ay * by >= 0)]
+        if not len(dropped):
+            break
         kept = np.ones(len(points), bool)
-        kept[tried[straight & (ax * bx + ay * by >= 0)]] = False
+        kept[dropped] = False
         lines = Ragged(points[kept], offsets_of(kept)[lines.offsets])
     return lines
 

@@ -20,7 +20,7 @@ from shapesight.report.paths import lighten
 from shapesight.report.sample import Place, Shown
 
 _MOST_NAMES = 40
-_TILES_OF_A_NAME, _MOST_TILES = 42, 336
+_TILES_OF_A_NAME, _MOST_TILES = 32, 320
 _TILE_PIXELS, _TILE_POINTS = 20_000, 500
 
 

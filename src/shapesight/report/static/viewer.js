@@ -225,7 +225,7 @@ class Viewer {
     }
     if (this.outlined) {
       const figures = this.figuresIn(corner, this.toDrawing(canvas.clientWidth, canvas.clientHeight));
-      for (const { shape, pen } of figures) this.trace(shape, pen);
+      for (const figure of figures) this.sketch(figure);
       for (const { shape, pen } of this.chosen) {
         this.trace(shape, { colour: "#fff", width: pen.width + 4 });
         this.trace(shape, { ...pen, width: pen.width + 1 });
@@ -233,6 +233,14 @@ class Viewer {
       context.restore();
       this.label(figures, corner);
     }
+  }
+
+  /** Trace a figure. An outline that is a speck at this zoom is filled as a box, which is much quicker. */
+  sketch({ shape, path, pen, box: [x0, y0, x1, y1] }) {
+    if (Math.max(x1 - x0, y1 - y0) * this.scale > 3 || !path.endsWith("z")) return this.trace(shape, pen);
+    const rim = (pen.width - 1) / this.scale;
+    this.context.fillStyle = pen.colour;
+    this.context.fillRect(x0 - rim, y0 - rim, x1 - x0 + 2 * rim, y1 - y0 + 2 * rim);
   }
 
   trace(shape, { colour, width, fill, dashed }) {

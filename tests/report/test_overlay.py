@@ -1,0 +1,33 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image, ImageColor
+from scanning import blocks
+
+from shapesight.core.errors import UsageError
+from shapesight.report.drawing import BLUE, RED
+from shapesight.report.overlay import write_overlay
+from shapesight.run.scan import scan
+
+
+@pytest.fixture(scope="module")
+def objects():
+    found = scan(blocks((10, 40, 50, 80), (90, 40, 130, 100)))
+    return found.with_columns({"odd": np.array([False, True])})
+
+
+def test_outlines_lie_on_the_edges_and_odd_ones_are_red(objects, tmp_path):
+    write_overlay(objects, tmp_path / "overlay.png", size=800)
+    image = Image.open(tmp_path / "overlay.png")
+    assert image.size == (800, 600)
+    assert image.getpixel((5 * 10, 5 * 60)) == ImageColor.getrgb(BLUE)
+    assert image.getpixel((5 * 110, 5 * 100)) == ImageColor.getrgb(RED)
+    assert image.getpixel((5 * 30, 5 * 60)) == (255, 255, 255)
+
+
+def test_what_cannot_be_drawn_is_refused(objects, tmp_path):
+    with pytest.raises(UsageError, match="no picture"):
+        write_overlay(replace(objects, picture=None), tmp_path / "overlay.png")
+    with pytest.raises(UsageError, match=r"must be a \.png"):
+        write_overlay(objects, tmp_path / "overlay.pdf")
