@@ -68,3 +68,25 @@ def wrong_links(table, tracks):
         * (((true >= 0) & (true != found)).sum() + ((found >= 0) & (true != found)).sum())
         / (true >= 0).sum()
     )
+
+
+def knocked(rng, places):
+    """The same places, seen by a camera that jumps in one frame of ten."""
+    return places + np.cumsum(
+        25 * gaussian(rng, len(places), 1) * (rng.random((len(places), 1)) < 0.1), axis=0
+    )
+
+
+SCENES = {
+    "crossing traffic": lambda rng: observe(rng, traffic(rng), 0.5, 0.05),
+    "dense traffic": lambda rng: observe(rng, traffic(rng, 600, spacing=18), 0.5, 0.05),
+    "traffic in clutter": lambda rng: observe(rng, traffic(rng), 0.5, 0.1, clutter=75),
+    "random walks": lambda rng: observe(rng, brownian(rng), 0.2, 0.03),
+    "dense walks": lambda rng: observe(rng, brownian(rng, 400, spacing=10), 0.1),
+    "walks in clutter": lambda rng: observe(rng, brownian(rng), 0.2, 0.05, clutter=50),
+    "stuck and lively": lambda rng: observe(rng, brownian(rng, step=rng.choice([0.1, 2.5], 150)), 0.1, 0.02),
+    "conveyor belt": lambda rng: observe(rng, brownian(rng, 300, step=0.5, drift=70 + 20j), 0.2, 0.02),
+    "vortex": lambda rng: observe(rng, vortex(rng), 0.3, 0.02),
+    "knocked camera": lambda rng: observe(rng, knocked(rng, brownian(rng)), 0.2, 0.02),
+    "dividing cells": lambda rng: observe(rng, dividing(rng), 0.2),
+}

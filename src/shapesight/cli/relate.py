@@ -42,8 +42,8 @@ def command(
 ) -> None:
     """Build the graph of a picture's objects and their relations.
 
-    Writes nodes.csv, relations.csv and report.html. A relation has distance, direction, shared border, and
-    differences in size and intensity; none depends on the picture's scale or brightness.
+    Writes nodes.csv, relations.csv and report.html. A relation has distance, direction, shared
+    border, and differences in size and intensity; none depends on the picture's scale or brightness.
 
     Example: `shapesight relate cells.tif --labels --pool adjacent --valency none -o out`
     """
@@ -59,9 +59,13 @@ def command(
     with console.progress() as batch:
         batch.begin("Relating")
         graph = relate_file(picture, output, scanning, graphing, graphml=graphml, report=not no_report)
+    objects, pairs = (
+        console.counted(len(graph.objects), "object"),
+        console.counted(len(graph) // 2, "related pair"),
+    )
     console.finish(
         batch,
-        f"{console.counted(len(graph.objects), 'object')}, {console.counted(len(graph) // 2, 'related pair')}",
+        f"{objects}, {pairs}",
         f"Table:  {output / RELATIONS}",
         *[f"Report: {output / REPORT}"] * (not no_report),
     )

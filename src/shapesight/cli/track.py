@@ -48,9 +48,13 @@ def command(
 
     with console.progress() as batch:
         totals = track_files(report=not options.pop("no_report"), batch=batch, **options)
-    lines = [
-        f"{console.counted(totals['tracks'], 'track')} from {console.counted(totals['sightings'], 'sighting')}"
-    ]
+    tracks, sightings = (
+        console.counted(totals["tracks"], "track"),
+        console.counted(totals["sightings"], "sighting"),
+    )
     console.finish(
-        batch, *lines, f"Table:  {output / TABLE}", *[f"Report: {output / REPORT}"] * (not no_report)
+        batch,
+        f"{tracks} from {sightings}",
+        f"Table:  {output / TABLE}",
+        *[f"Report: {output / REPORT}"] * (not no_report),
     )

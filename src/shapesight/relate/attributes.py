@@ -45,7 +45,7 @@ def relief_attributes(relief: Relief, edges: Ints) -> dict[str, Array]:
 
 
 def angles_between(first: Floats, second: Floats) -> Floats:
-    """From one (..., 3) vector to another, in degrees from -180 to 180, positive if anticlockwise on screen."""
+    """From one (..., 3) vector to another, from -180 to 180 degrees, positive anticlockwise on screen."""
     cross = np.cross(first, second)
     size = np.degrees(np.arctan2(np.linalg.norm(cross, axis=-1), (first * second).sum(axis=-1)))
     return np.where(cross[..., 2] > 0, -size, size)

@@ -46,7 +46,7 @@ class Borders:
         first, second, length = np.concatenate(self._stretches, axis=1)
         keys = np.minimum(first, second) * _ROW + np.maximum(first, second)
         keys, pair = np.unique(keys, return_inverse=True)
-        return np.column_stack(np.divmod(keys, _ROW)), np.bincount(pair, length, len(keys))
+        return np.column_stack(np.divmod(keys, _ROW)), np.bincount(pair, length, len(keys)).astype(np.float64)
 
 
 def _stretches(runs: Ints, owners: Ints) -> tuple[Ints, Ints, Ints]:

@@ -10,7 +10,7 @@ import numpy as np
 from shapesight.core.outlines import Outlines
 from shapesight.core.ragged import Ragged, offsets_of
 from shapesight.core.types import Array, Floats
-from shapesight.relate.parts import Group, Parts
+from shapesight.relate.parts import ANY_NAME, Group, Parts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -104,7 +104,9 @@ def _hull(group: Group, parts: Parts) -> Floats:
 
 
 def _tally(names: Iterable[str]) -> str:
-    return ", ".join(f"{count} {name or 'unnamed'}" for name, count in Counter(names).items())
+    return ", ".join(
+        f"{count} {'unnamed' if name in ('', ANY_NAME) else name}" for name, count in Counter(names).items()
+    )
 
 
 def _texts(texts: Iterable[str]) -> Array:

@@ -42,10 +42,6 @@ class Rule:
     arrangement: str
     min_score: float
 
-    @property
-    def part_names(self) -> list[str]:
-        return [clause.name for clause in self.clauses]
-
     def find(self, parts: Parts) -> Iterator[Group]:
         """The groups that score enough. The score is the weighted share of the evidence that is there."""
         cores = self._cores(parts)

@@ -20,7 +20,7 @@ def nearest(points: Floats, queries: Floats, count: int) -> tuple[Floats, Ints]:
     squares = np.zeros((len(queries), len(points)))
     for axis in range(points.shape[1]):
         squares += np.subtract.outer(queries[:, axis], points[:, axis]) ** 2
-    rows = np.argsort(squares, axis=1)[:, :count]
+    rows = squares.argmin(axis=1, keepdims=True) if count == 1 else np.argsort(squares, axis=1)[:, :count]
     return np.sqrt(np.take_along_axis(squares, rows, axis=1)), rows
 
 

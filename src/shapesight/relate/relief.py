@@ -77,21 +77,21 @@ def measure_relief(runs: Ragged, depth: Floats, focal: float | None) -> Relief:
     return Relief(
         centres=centres,
         area=total(np.linalg.norm(np.cross(across, down), axis=1)),
-        span=_widest(points, sizes) + total(pitch) / sizes,
+        span=np.where(sizes > 0, _widest(points, np.stack([across, down]), sizes), np.nan),
         depth_variance=total((z - centres[owners, 2]) ** 2) / sizes,
         border=total((edges * ~own).sum(axis=0)),
         pairs=np.column_stack(np.divmod(keys, max(count, 1))),
-        shared=np.bincount(pair, edges[side, pixel], len(keys)),
+        shared=np.bincount(pair, edges[side, pixel], len(keys)).astype(np.float64),
     )
 
 
-def _widest(points: Floats, sizes: Ints) -> Floats:
-    """The greatest width of each group of consecutive points."""
+def _widest(points: Floats, sides: Floats, sizes: Ints) -> Floats:
+    """The greatest width of each group of consecutive pixels, given their centres and their two sides."""
     widths, starts = np.zeros(len(sizes)), offsets_of(sizes)[:-1][sizes > 0]
     rise = (np.arange(_DIRECTIONS) + 0.5) / _DIRECTIONS
     level = np.sqrt(1 - rise**2) * np.exp(1j * np.pi * (3 - 5**0.5) * np.arange(_DIRECTIONS))
     for direction in np.column_stack([level.real, level.imag, rise]):
-        along = points @ direction
-        width = np.maximum.reduceat(along, starts) - np.minimum.reduceat(along, starts)
+        along, half = points @ direction, np.abs(sides @ direction).sum(axis=0) / 2
+        width = np.maximum.reduceat(along + half, starts) - np.minimum.reduceat(along - half, starts)
         widths[sizes > 0] = np.maximum(widths[sizes > 0], width)
     return widths

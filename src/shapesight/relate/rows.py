@@ -38,7 +38,7 @@ def find_rows(places: Array, lengths: Floats, pairs: Ints) -> list[Ints]:
         row = extend(extend(list(seed))[::-1])
         return -len(row), abs(points[row[-1]] - points[row[0]]), row
 
-    queue, walked = [], set()
+    queue, walked = [], set[frozenset[int]]()
     for seed in pairs.tolist():
         if frozenset(seed) not in walked:
             queue.append(ranked(seed))

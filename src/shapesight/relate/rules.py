@@ -15,7 +15,8 @@ from shapesight.core.types import Array
 from shapesight.core.units import parse_length
 from shapesight.io.guards import reading
 from shapesight.relate.evidence import Evidence, Reach, Rule
-from shapesight.relate.layouts import LEAST_PARTS, MOST_PARTS, Layout
+from shapesight.relate.example import LEAST_PARTS, MOST_PARTS, Example
+from shapesight.relate.layouts import Layout
 from shapesight.relate.parts import ANY_NAME, Parts
 
 Description = Rule | Layout
@@ -113,7 +114,7 @@ def read_rules(
         section.allow(_LAYOUT_KEYS if is_layout else _RULE_KEYS)
         for part in parts:
             part.allow(_PLACE_KEYS if is_layout else _EVIDENCE_KEYS)
-            part.text("name") if names is None else part.choice("name", [*names, ANY_NAME])
+            _check_name(part, names)
         descriptions.append(_listed_layout(section, parts) if is_layout else _rule(section, parts))
     return descriptions
 
@@ -121,6 +122,16 @@ def read_rules(
 def example_layout(path: Path, example: Parts, names: Collection[str] | None = None) -> Layout:
     """The complex that a table or a picture shows, with default settings, named after its file."""
     return _example_layout(_Section(str(path), {"name": path.stem}), example, names)
+
+
+def _check_name(part: _Section, names: Collection[str] | None) -> None:
+    if part.text("name") == ANY_NAME or names is None:
+        return
+    if not names:
+        raise part.error(
+            "name", f'"{ANY_NAME}" (any object), since nothing is named without --examples or --model'
+        )
+    part.choice("name", [*names, ANY_NAME])
 
 
 def _rule(section: _Section, parts: list[_Section]) -> Rule:
@@ -162,10 +173,7 @@ def _listed_layout(section: _Section, parts: list[_Section]) -> Layout:
 def _example_layout(section: _Section, example: Parts, names: Collection[str] | None) -> Layout:
     part_names = [name or ANY_NAME for name in example.names]
     for name in part_names:
-        if names is not None and name not in (*names, ANY_NAME):
-            raise UsageError(
-                f"{section.where}: the example has a part named {name!r}; the names are {', '.join([*names, ANY_NAME])}"
-            )
+        _check_name(_Section(f"{section.where}, a part of the example", {"name": name}), names)
     return _layout(section, part_names, example.places, example.lengths, np.ones(len(part_names)))
 
 
@@ -176,16 +184,15 @@ def _layout(section: _Section, names: list[str], places: Array, lengths: Array, 
             f"{section.where}: a layout needs from {LEAST_PARTS} to {MOST_PARTS} parts at different places; "
             f"got {len(places)} at {different}"
         )
-    return Layout(
-        name=section.text("name"),
-        part_names=tuple(names),
+    example = Example(
+        names=tuple(names),
         places=places - places.mean(),
         lengths=lengths if section.flag("sizes", True) else np.full(len(places), np.nan),
         weights=weights,
         tolerance=section.number("tolerance", 0.25, 0.001, 1),
-        mirror=section.flag("mirror", False),
         min_score=section.number("min_score", 0.7, 0, 1),
     )
+    return Layout(section.text("name"), example, section.flag("mirror", False))
 
 
 def _is_number(value: object) -> bool:

@@ -42,7 +42,7 @@ class Linking:
         self.linker = Linker(*self._limits, period)
 
         def checked() -> Iterator[Block]:
-            recent, steps = np.empty(0), 0
+            recent, steps = first.sightings.frames[:0], 0
             for block in chain([first], blocks):
                 frames = np.concatenate([recent, block.sightings.frames])
                 if (np.diff(frames) < 0).any() or (np.diff(frames) % period).any():

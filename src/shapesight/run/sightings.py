@@ -68,7 +68,8 @@ def as_sightings(table: Mapping[str, Any], label: str) -> Sightings:
     if len(wrong):
         x, y, frame = points[wrong[0]]
         raise InputError(
-            f"{label}: needs a whole frame number and a place, each below {_FARTHEST:g}; got frame {frame:g} at {x:g}, {y:g}"
+            f"{label}: needs a whole frame number and a place, each below {_FARTHEST:g}; "
+            f"got frame {frame:g} at {x:g}, {y:g}"
         )
     return Sightings(points, np.column_stack([points[:, :0], *looks]))
 

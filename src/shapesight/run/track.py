@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 TABLE, REPORT, _RECORD = "tracks.csv", "report.html", "run.json"
 _TABLE_SUFFIXES = {".csv", ".tsv", ".txt"}
+_ROWS_AT_ONCE = 50_000
 
 
 def track(

@@ -6,8 +6,9 @@ from itertools import pairwise, product
 import numpy as np
 
 from shapesight.core.types import Floats
-from shapesight.relate.nearest import nearest, nearest_others
+from shapesight.relate.nearest import nearest_others
 from shapesight.track.motion import AGE, ORIGIN, Motion, follow
+from shapesight.track.shifts import common_step, usual_step
 from shapesight.track.sweep import Habits, Links, Sightings, look_ahead, sweep
 
 _SAMPLE = 4000  # Sightings enough to fit eight numbers.
@@ -19,13 +20,13 @@ def first_habits(sightings: Sightings, max_gap: int, limit: float) -> Habits:
     sample = _sample(sightings)
     frames = [sample.points[start:stop] for start, stop in pairwise(sample.bounds())]
     pairs = list(pairwise(frames))[:: max(1, len(frames) // 8)]
-    step = _step(pairs, np.zeros(2))
+    step = usual_step(pairs, np.zeros(2))
     spacing = _spacing(frames[:: max(1, len(frames) // 8)], step)
     step = min(max(step, spacing / 1000), limit)
-    drift = _drift(pairs, spacing)
+    drift = common_step(pairs, spacing)
     guesses = [_guess(step, 0.6, 0.05, np.zeros(2)), _guess(2 * step, 0.0, 0.8, np.zeros(2))]
     if np.hypot(*drift) > spacing / 4:
-        guesses.append(_guess(max(_step(pairs, drift), spacing / 1000), 0.3, 0.3, drift))
+        guesses.append(_guess(max(usual_step(pairs, drift), spacing / 1000), 0.3, 0.3, drift))
     onward = np.tile(8.0 / np.arange(1, max_gap + 2) ** 2, (3, 1))
     fresh = np.full(3, 0.1 / spacing**2)
     unknown = np.ones(sightings.looks.shape[1])
@@ -71,33 +72,12 @@ def _sample(sightings: Sightings) -> Sightings:
     return stretch[np.sort(np.argpartition(distances, _SAMPLE)[:_SAMPLE])]
 
 
-def _step(pairs: list[tuple[Floats, Floats]], drift: Floats) -> float:
-    """The usual distance to the nearest sighting of the next frame, for each frame between."""
-    steps = []
-    for early, late in pairs:
-        gap = late[0, 2] - early[0, 2]
-        steps.append(nearest(late[:, :2], early[:, :2] + gap * drift, 1)[0] / gap)
-    return float(np.median(np.concatenate(steps))) if steps else 0.0
-
-
 def _spacing(frames: list[Floats], step: float) -> float:
     distances = np.concatenate([nearest_others(frame[:, :2], 1)[0].ravel() for frame in frames])
     if 2 * np.count_nonzero(distances) > sum(map(len, frames)):
         # Among points strewn at random, the median distance to the nearest is 0.47 spacings.
         return float(np.median(distances[distances > 0])) / 0.47
     return max(float(np.ptp(np.concatenate(frames)[:, :2], axis=0).max()), 20 * step) or 1.0
-
-
-def _drift(pairs: list[tuple[Floats, Floats]], spacing: float) -> Floats:
-    """The commonest step from any sighting to any of the next frame: a belt, or a current."""
-    steps = [np.zeros((1, 2))]
-    for early, late in pairs:
-        steps.append((late[:400, None, :2] - early[:100, :2]).reshape(-1, 2) / (late[0, 2] - early[0, 2]))
-    votes = np.concatenate(steps)
-    _, cell, counts = np.unique(
-        np.round(votes * 3 / spacing) @ [1, 1e6], return_inverse=True, return_counts=True
-    )
-    return votes[cell == counts.argmax()].mean(axis=0)
 
 
 def _guess(step: float, diffusion: float, speed: float, drift: Floats) -> Motion:
@@ -158,7 +138,7 @@ def _rates(sightings: Sightings, links: Links, gaps: int) -> tuple[Floats, Float
 
 
 def _look_scales(along: np.ma.MaskedArray, between: np.ma.MaskedArray) -> tuple[Floats, Floats]:
-    """Standard deviations of each column of differences: along tracks, wrong links aside, and between them."""
+    """The standard deviation of each look's differences along tracks, and between them."""
     spreads = np.maximum(1.25 * np.abs(between).mean(axis=0).filled(0), 1e-9)
     changes = [
         1.5 * np.median(np.abs(column.compressed())) if column.count() else np.inf for column in along.T
@@ -167,7 +147,7 @@ def _look_scales(along: np.ma.MaskedArray, between: np.ma.MaskedArray) -> tuple[
 
 
 def _likeliest(points: Floats, links: Links, motion: Motion, least: float) -> Motion:
-    """Search, a number at a time, for the motion that best foresees the links. No noise is below ``least``."""
+    """Search, a number at a time, for the motion that best foresees the links. ``least`` bounds noise."""
     count = np.count_nonzero(links.before >= 0)
     lowest = [
         least,

@@ -5,10 +5,11 @@ from bisect import bisect
 import numpy as np
 
 from shapesight.core.errors import UsageError
-from shapesight.core.types import Array
+from shapesight.core.types import Array, Floats, Ints
 from shapesight.track.division import find_mothers
 from shapesight.track.fitting import first_habits, refit
-from shapesight.track.motion import AGE, ORIGIN, follow, smooth
+from shapesight.track.motion import AGE, ORIGIN, X, Y, follow, smooth
+from shapesight.track.shifts import jolts
 from shapesight.track.sweep import NO_STATES, Habits, Links, Sightings, look_ahead, sweep
 
 COLUMNS = ("track", "parent", "x_smooth", "y_smooth", "vx", "vy")
@@ -48,7 +49,8 @@ class Linker:
         # The first rows that wait are already settled: the ends of the tracks that are still open.
         self._waiting: list[Sightings] = []
         self._size = 0
-        self._open_states, self._open_tracks = NO_STATES, np.empty((0, 2), np.int64)
+        self._open_states: Floats = NO_STATES
+        self._open_tracks: Ints = np.empty((0, 2), np.int64)
 
     def add(self, sightings: Sightings) -> list[dict[str, Array]]:
         """Take sightings ordered by frame, none earlier than those before. Returns blocks of ``COLUMNS``.
@@ -65,14 +67,11 @@ class Linker:
             rest = Sightings.concat(self._waiting)
             while ends := self._window(rest):
                 cut, stop = ends
-                block, still_open = self._settle(rest[:stop], cut)
+                block, open_ends = self._settle(rest[:stop], cut)
                 blocks.append(block)
-                # Moving the open ends up to the cut spares copying all that comes after it.
-                start = cut - len(still_open)
-                rest.points[start:cut], rest.looks[start:cut] = (
-                    rest.points[still_open],
-                    rest.looks[still_open],
-                )
+                # Writing the open ends just before the cut spares copying all that comes after it.
+                start = cut - len(open_ends)
+                rest.points[start:cut], rest.looks[start:cut] = open_ends.points, open_ends.looks
                 rest = rest[start:]
             self._waiting, self._size = [rest], len(rest)
         return blocks
@@ -108,46 +107,58 @@ class Linker:
         cut, stop = bisect(frames, last), bisect(frames, last + self._gap + _FORESIGHT)
         return (cut, stop) if stop < len(frames) else None
 
-    def _settle(self, window: Sightings, cut: int) -> tuple[dict[str, Array], Array]:
-        """The columns of the new rows before ``cut``, and the rows that end tracks which may go on."""
-        points, first = window.points, len(self._open_states)
-        links, habits = self._link(window)
-        mothers = find_mothers(points, links, habits)
+    def _settle(self, window: Sightings, cut: int) -> tuple[dict[str, Array], Sightings]:
+        """The columns of the new rows before ``cut``, and the ends of the tracks that may go on."""
+        first = len(self._open_states)
+        steady, links, self.habits = self._link(window)
+        points, motion, shifts = steady.points, self.habits.motion, (window.points - steady.points)[:, :2]
+        mothers = find_mothers(points, links, self.habits)
         links.before[mothers >= 0] = -1
-        follow(points, *links, (first, len(points)), habits.motion)
+        follow(points, *links, (first, len(points)), motion)
+        tracks = self._number(window.frames, links, mothers, cut)
 
-        tracks = np.zeros((len(points) + 1, 2), np.int64)  # Track and parent; the last row stands for none.
-        tracks[:first] = self._open_tracks
-        origins = links.states[:cut, ORIGIN].astype(np.int64)
-        born = first + np.flatnonzero(links.before[first:cut] < 0)
-        tracks[born, 0] = self.totals["tracks"] + 1 + np.arange(len(born))
-        tracks[born, 1] = tracks[np.append(origins, -1)[mothers[born]], 0]
-        tracks = tracks[origins]
-        after = links.after[:cut]
-        smoothed = smooth(points, links.before, links.states, first, habits.motion)[:cut]
+        after, smoothed = links.after[:cut], smooth(points, links.before, links.states, first, motion)[:cut]
+        smoothed[:, :2] += shifts[:cut]
         smoothed[:, 2:] /= self._period
         smoothed[(links.states[:cut, AGE] == 0) & (after < 0), 2:] = np.nan
 
         is_open = ((after < 0) | (after >= cut)) & (points[:cut, 2] >= points[cut - 1, 2] - self._gap)
-        divided = mothers[born][mothers[born] >= 0]
-        is_open[divided] = False
-        still_open = np.flatnonzero(is_open)
-        self._open_states, self._open_tracks = links.states[still_open], tracks[still_open]
-        self._open_states[:, ORIGIN] = np.arange(len(still_open))
-        linked = first + np.flatnonzero(links.before[first:cut] >= 0)
-        gaps = points[linked, 2] - points[links.before[linked], 2] > 1
-        for name, count in zip(
-            self.totals, (len(born), cut - first, gaps.sum(), len(divided) // 2), strict=True
-        ):
-            self.totals[name] += int(count)
-        self.habits = habits
-        return dict(zip(COLUMNS, [*tracks[first:].T, *smoothed[first:].T], strict=True)), still_open
+        is_open[mothers[:cut][mothers[:cut] >= 0]] = False
+        ends = np.flatnonzero(is_open)
+        open_ends, self._open_states, self._open_tracks = steady[ends], links.states[ends], tracks[ends]
+        self._open_states[:, ORIGIN] = np.arange(len(ends))
+        # The next window starts from where the jolts so far have left the frame.
+        open_ends.points[:, :2] += shifts[cut - 1]
+        self._open_states[:, [X, Y]] += shifts[cut - 1]
+        return dict(zip(COLUMNS, [*tracks[first:].T, *smoothed[first:].T], strict=True)), open_ends
 
-    def _link(self, window: Sightings) -> tuple[Links, Habits]:
+    def _link(self, window: Sightings) -> tuple[Sightings, Links, Habits]:
+        """Also returns the window with its jolts taken out, and the habits that it showed."""
         habits = self.habits or first_habits(window, self._gap, self._limit)
         links = sweep(window, habits, None, self._open_states)
+        if self._limit == np.inf and (shifts := jolts(window, links, habits, len(self._open_states))).any():
+            window = Sightings(window.points - np.pad(shifts, [(0, 0), (0, 1)]), window.looks)
+            habits = self.habits or first_habits(window, self._gap, self._limit)
+            links = sweep(window, habits, None, self._open_states)
         # A second round mends a few more links, and on a short sequence it costs nothing that is felt.
         for _ in range(2 if len(window) < _WINDOW_SIGHTINGS else 1):
             habits = refit(window, links, habits)
             links = sweep(window, habits, look_ahead(window, habits, links), self._open_states)
-        return links, habits
+        return window, links, habits
+
+    def _number(self, frames: Floats, links: Links, mothers: Ints, cut: int) -> Ints:
+        """The track and its parent for each row before ``cut``. Adds the new rows to the totals."""
+        first, origins = len(self._open_tracks), links.states[:cut, ORIGIN].astype(np.int64)
+        born, linked = (
+            first + np.flatnonzero(test)
+            for test in (links.before[first:cut] < 0, links.before[first:cut] >= 0)
+        )
+        daughters = born[mothers[born] >= 0]
+        tracks = np.pad(self._open_tracks, [(0, cut - first), (0, 0)])
+        tracks[born, 0] = self.totals["tracks"] + 1 + np.arange(len(born))
+        tracks[daughters, 1] = tracks[origins[mothers[daughters]], 0]
+        self.totals["tracks"] += len(born)
+        self.totals["sightings"] += cut - first
+        self.totals["bridged_gaps"] += int((frames[linked] - frames[links.before[linked]] > 1).sum())
+        self.totals["divisions"] += len(daughters) // 2
+        return tracks[origins]

@@ -221,7 +221,7 @@ def smooth(points: Floats, before: Ints, states: Floats, first: int, motion: Mot
         gap, kick = points[row, 2] - points[last, 2], states[row, KICK]
         xx, xv, vv = _coast(states, last, gap, kick, motion)
         vv += motion.steering
-        last_xv, last_vv = states[last, XV], states[last, VV] + kick
+        last_xv, last_vv = states[last, XV], states[last, VV]
         for axis in range(2):
             dx = best[row, X + axis] - states[last, X + axis] - gap * states[last, VX + axis]
             dv = best[row, VX + axis] - states[last, VX + axis]

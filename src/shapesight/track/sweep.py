@@ -77,7 +77,7 @@ class Habits:
     @property
     def reach(self) -> float:
         """How far from its prediction a track is looked for, at least. Surprises land that far."""
-        return min(0.6 * self.spacing, 2 * self.limit)
+        return 0.6 * self.spacing if self.limit == np.inf else min(self.limit, 2 * self.spacing)
 
 
 class Links(NamedTuple):
@@ -126,6 +126,9 @@ def sweep(
         odds *= habits.onward[standing, (frames[start] - 1 - seen).astype(np.int64)][rows] / fresh[later]
         if len(habits.changes):
             odds *= likeness(sightings.looks[later] - sightings.looks[earlier], habits)
+        if habits.limit < np.inf:  # Within a user's limit, a track that ends joins one that starts next.
+            ends = (standing != ALONE) & (seen == frames[start] - 1)
+            odds += ends[rows] & (tails[later, AGE] > 0) & (odds > 0)
         winners = assign(rows, columns, np.log(np.maximum(odds, 0.5)), (len(heads), stop - start))
         links.before[start:stop] = np.append(heads, -1)[winners]
         follow(points, *links, (start, stop), motion)
