@@ -47,12 +47,21 @@ def part(rng):
     if kind in (1, 2):
         return plate - disc(rng.uniform(0.25, 0.75) * np.cos(np.pi / corners))
     if kind == 3:
-        return bar(rng, spread(rng, 2, 12), 1)
+        return bar(rng, spread(rng, 2, 12 if rng.random() < 0.6 else 70), 1)
     if kind in (4, 5):
         head = rng.choice(
             [shapely.box(-rng.uniform(0.5, 1.2), -1, 0.1, 1), disc(1) & shapely.box(-1, -1, 0.2, 1)]
         )
-        return bar(rng, rng.uniform(2.5, 8), rng.uniform(0.7, 1.2)) | head
+        length, width = rng.uniform(2.5, 8), rng.uniform(0.7, 1.2)
+        shank = bar(rng, length, width)
+        if rng.random() < 0.5:
+            along = np.arange(0, length, rng.uniform(0.12, 0.35))
+            radii = (
+                width / 2 * (1 + 0.3 * (-1) ** np.arange(len(along)) * (along > rng.uniform(0, length / 2)))
+            )
+            radii *= np.minimum(1, (length - along) / rng.choice([0.01, 1.5]))
+            shank = shapely.Polygon(np.r_[np.c_[along, radii], np.c_[along, -radii][::-1]]).buffer(0)
+        return shank | head
     if kind == 6:
         figure = bar(rng, rng.uniform(3, 6), 1)
         for _ in range(rng.integers(1, 3)):

@@ -20,11 +20,11 @@ from shapesight.find.scorer import GATE, TREES, WORTH_KEEPING, Scorer, chances, 
 from shapesight.find.survey import survey_picture
 from shapesight.learn.forest import Boosting, Forest
 
-GATE_SCENES, SCENES = range(320), range(1000, 2600)
+GATE_SCENES, SCENES = range(360), range(1000, 2800)
 
 
 def study(seed, gate=None):
-    """A scene's candidates with their ``rows`` of features, their ``merit`` from 0 to 1 and their ``weight``."""
+    """A scene's candidates, with ``rows`` of features, a ``weight``, and how ``exact`` and ``real`` each is."""
     image, labels = draw_scene(seed)
     survey = survey_picture(Planes.of(Picture(image), None), map)
     pyramid, parts = Pyramid(survey.planes, survey.tone, map), []
@@ -42,21 +42,21 @@ def study(seed, gate=None):
     truth = Candidates(runs, {"level": np.zeros(len(runs), np.int8)})
     pairs = find_overlaps(found, truth)
     # A small or blurred object has no candidate that fits it well; its best one is still right.
-    best, merit = np.zeros(len(truth)), np.zeros(len(found))
+    best, exact, real = np.zeros(len(truth)), np.zeros(len(found)), np.zeros(len(found))
     np.maximum.at(best, pairs.other, pairs.jaccard)
-    np.maximum.at(merit, pairs.one, (pairs.jaccard - best.clip(0.62, 0.9)[pairs.other] + 0.3) / 0.26)
+    np.maximum.at(exact, pairs.one, (pairs.jaccard - best.clip(0.62, 0.9)[pairs.other] + 0.3) / 0.26)
+    np.maximum.at(real, pairs.one, (pairs.jaccard - 0.42) / 0.16)
     # A crowd of a hundred must not outvote a hundred pictures of one object each.
     weight = np.full(len(found), (np.count_nonzero(areas(runs) > 10) / 8 + 1) ** -0.6)
-    return found.with_columns(merit=merit.clip(0, 1), weight=weight)
+    return found.with_columns(exact=exact.clip(0, 1), real=real.clip(0, 1), weight=weight)
 
 
-def fit(rows, found, keep, boosting):
-    """Fit to labels drawn by merit. ``keep`` is each row's chance of being used; weights make up for the rest."""
+def fit(rows, found, keep, boosting, target="exact"):
+    """Fit to labels drawn by the target. ``keep`` thins out the rows, and weights make up for it."""
     rng = np.random.default_rng(0)
-    merit, weight = (np.concatenate([each[name] for each in found]) for name in ("merit", "weight"))
+    merit, weight = (np.concatenate([each[name] for each in found]) for name in (target, "weight"))
     keep = keep(merit) * np.minimum(2 * weight, 1)
     used = rng.random(len(merit)) < keep
-    print(f"{used.sum()} of {len(used)} rows, {(merit[used] > 0.5).sum()} right", flush=True)
     right = rng.random(used.sum()) < merit[used]
     return Forest.fit(np.concatenate(rows)[used], right, (weight / keep)[used], boosting)
 
@@ -68,7 +68,7 @@ def fit_gate(found):
 
 def fit_first(found):
     boosting = Boosting(260, 7, 0.1, feature_share=0.25, least_leaf=60, shrinkage=5)
-    return fit([each["rows"] for each in found], found, lambda merit: np.where(merit > 0, 0.8, 0.4), boosting)
+    return fit([each["rows"] for each in found], found, lambda merit: np.where(merit > 0, 0.8, 0.3), boosting)
 
 
 def fit_second(found, first):
@@ -78,16 +78,15 @@ def fit_second(found, first):
     rows = list(
         imap(lambda each: as_rows(context_features(each, find_overlaps(each), each["chance"])), found)
     )
-    return fit(
-        rows, found, np.ones_like, Boosting(200, 6, 0.07, feature_share=0.25, least_leaf=150, shrinkage=10)
-    )
+    boosting = Boosting(200, 6, 0.07, feature_share=0.25, least_leaf=150, shrinkage=10)
+    return imap(lambda target: fit(rows, found, np.ones_like, boosting, target), ["exact", "real"])
 
 
 def main():
     gate = fit_gate(list(imap(study, GATE_SCENES)))
     found = list(imap(lambda seed: study(seed, gate), SCENES))
     first = fit_first(found)
-    np.savez_compressed(TREES, **Scorer(gate, first, fit_second(found, first)).to_arrays())
+    np.savez_compressed(TREES, **Scorer(gate, first, *fit_second(found, first)).to_arrays())
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ def draw_scene(seed):
     """A picture and its label image. One scene in twelve has no objects."""
     rng = np.random.default_rng(seed)
     shape = tuple(rng.integers(200, 360, 2))
-    draw = [table, cells, table, speckle, tissue, table, cells, speckle][seed % 8]
+    draw = [table, cells, table, speckle, tissue, table, cells, speckle, close_up][seed % 9]
     labels = np.zeros(shape, np.int32)
     return draw(rng, labels, rng.random() > 1 / 12), labels
 
@@ -39,12 +39,18 @@ def _beyond_border(rng, shape, reach):
     return affinity.translate(turned, shape[1] / 2, shape[0] / 2)
 
 
-def table(rng, labels, occupied):
+def close_up(rng, labels, occupied):
+    """One thing, or a few, across most of the picture."""
+    return table(rng, labels, occupied, close=True)
+
+
+def table(rng, labels, occupied, close=False):
     """Seeds, coins and parts on a surface, plain or with shadows, glints, dust and clutter."""
     shape, plain = labels.shape, rng.random() < 0.3
     saturation = rng.choice([0, 0.15, 0.35])
     ground = _colour(rng, spread(rng, 0.1, 0.9), saturation / 2)
     diameter = spread(rng, 9, 70) if rng.random() < 0.85 else rng.uniform(60, 150)
+    diameter = min(shape) * spread(rng, 0.15, 0.75) if close else diameter
     image, area = _surface(rng, shape, ground, 0 if plain else spread(rng, 0.004, 0.09)), None
     if not plain and rng.random() < 0.25:
         Stamp(_beyond_border(rng, shape, (0.35, 0.5)), shape).paint(image, _surface(rng, (1, 1), ground, 1))
@@ -57,7 +63,7 @@ def table(rng, labels, occupied):
     inset = rng.choice([0, 0.8, 0.8]) * min(diameter, min(shape) / 2)
     area = (inset, inset, shape[1] - inset, shape[0] - inset) if area is None else area
 
-    made, common = rng.random() < (0.8 if plain else 0.35), _other_colour(rng, ground, saturation)
+    made, common = rng.random() < (0.8 if plain or close else 0.35), _other_colour(rng, ground, saturation)
     kinds = []
     for _ in range(rng.choice([1, 2, 2, 3, 6])):
         colour = common if rng.random() < (0.85 if plain else 0.4) else _other_colour(rng, ground, saturation)
@@ -72,6 +78,12 @@ def table(rng, labels, occupied):
         else sized(figure, size)
         for figure, elongation, size, _, _ in chosen
     ]
+    if close:
+        figures = [
+            _shortened(figure, min(shape) * rng.uniform(0.6, 1))
+            for figure in figures[: rng.choice([1, 1, 2, 4])]
+        ]
+        area = np.tile(shape[::-1], 2) / 2 + 12 * len(figures) ** 1.5 * np.array([-1, -1, 1, 1])
     placed = lay_out(rng, figures, area, rng.choice([0, 0.3, 0.6, 0.9]), 0.002 if made else 0.02)
     stamps = {index: Stamp(figure, shape) for index, figure in placed.items()}
     for index, stamp in stamps.items():
@@ -88,6 +100,11 @@ def table(rng, labels, occupied):
     image *= lighting(rng, shape, rng.uniform(0, 0.7))[..., None]
     image = image if saturation else image[..., 0]
     return photograph(rng, image, rng.uniform(0.2, 1.2), spread(rng, 0.001, 0.03), 0 if plain else 0.4)
+
+
+def _shortened(figure, length):
+    factor = min(1, length / 2 / shapely.minimum_bounding_radius(figure))
+    return affinity.scale(figure, factor, factor, origin=(0, 0))
 
 
 def _other_colour(rng, ground, saturation):
@@ -132,7 +149,7 @@ def _finish(rng, plain):
     rounded, glint, grain = (
         0 if plain else rng.choice([0, high]) * rng.random() for high in (0.8, 0.8, 0.25)
     )
-    mark = None if plain else rng.choice(["groove", "relief", "patch", "none", "none"])
+    mark = None if plain else rng.choice(["groove", "relief", "patch", "metal", "metal", "none", "none"])
     light, second = np.exp(1j * rng.uniform(0, 7)) * rng.uniform(0, 0.4), spread(rng, 0.45, 1.8)
 
     def finish(stamp, colour):
@@ -147,6 +164,9 @@ def _finish(rng, plain):
             shade *= second ** (
                 0.6 * (ring + (dome > 0.8) * (mottle(rng, z.shape, 0.07 * stamp.radius) > 0.6))
             )
+        elif mark == "metal":  # A sheen along the ridge, broken by bands.
+            bands = np.cos(across * rng.uniform(8, 40)) * (stamp.spot(rng, 1.5) > 0.4)
+            shade *= np.exp(rng.uniform(0.2, 0.9) * (dome**8 - 0.3 + rng.uniform(0, 0.7) * bands))
         elif mark == "patch":
             shade *= np.where(stamp.spot(rng, 0.5) > 0.4, second, 1)
         shine = glint * stamp.spot(rng, rng.uniform(0.12, 0.55)) * min(1, 3 * colour.mean())
@@ -156,43 +176,77 @@ def _finish(rng, plain):
 
 
 def _crowd(rng, shape, diameter, occupied):
-    """Cells of one size or so, from scattered to packed."""
-    elongation, roughness, variety = spread(rng, 1.2, 2.8), spread(rng, 0.03, 0.22), rng.uniform(0.08, 0.3)
-    figures = [
-        sized(pebble(rng, spread(rng, 1, elongation), roughness), diameter * np.exp(rng.normal(0, variety)))
-        for _ in range(_count(rng, shape, diameter, 0.02, 0.9, 160) * occupied)
-    ]
-    area = -diameter / 4, -diameter / 4, shape[1] + diameter / 4, shape[0] + diameter / 4
-    return lay_out(rng, figures, area, rng.uniform(0, 0.75), spread(rng, 0.01, 0.14))
+    """Cells of one size or so, from scattered to packed, with a few much smaller ones."""
+    elongation, roughness, variety = spread(rng, 1.2, 2.8), spread(rng, 0.03, 0.3), rng.uniform(0.08, 0.35)
+    sizes = diameter * np.exp(rng.normal(0, variety, _count(rng, shape, diameter, 0.02, 1.3, 200) * occupied))
+    sizes[rng.random(len(sizes)) < rng.choice([0, 0.05, 0.2])] *= 0.5
+    figures = [sized(pebble(rng, spread(rng, 1, elongation), roughness), max(size, 4)) for size in sizes]
+    area = -diameter / 3, -diameter / 3, shape[1] + diameter / 3, shape[0] + diameter / 3
+    return lay_out(rng, figures, area, rng.uniform(0, 0.85), spread(rng, 0.015, 0.22))
 
 
-def _chromatin(rng, stamp, grain, rounded):
+def _sheet(rng, shape, diameter):
+    """Cells side by side all over a larger body, or round its rim. Also returns the body."""
+    size = min(min(shape) * rng.uniform(0.5, 1.0), 22 * diameter)
+    body = affinity.rotate(sized(pebble(rng, spread(rng, 1, 2.2), 0.1), size), rng.uniform(0, 360))
+    body = affinity.translate(body, *(rng.uniform(0.35, 0.65, 2) * shape[::-1]))
+    covered = body - body.buffer(-diameter * rng.uniform(2, 8)) if rng.random() < 0.5 else body
+    pitch, (row, column) = diameter * rng.uniform(1.0, 1.5), np.mgrid[-20:20, -20:20]
+    z = pitch * (
+        column + row % 2 / 2 + 0.87j * row + rng.normal(0, rng.uniform(0.04, 0.13), (40, 40, 2)) @ [1, 1j]
+    )
+    z = z * np.exp(1j * rng.uniform(0, 7)) + complex(body.centroid.x, body.centroid.y)
+    figures = {}
+    for index, place in enumerate(z[shapely.contains_xy(covered, z.real, z.imag)]):
+        figure = sized(pebble(rng, spread(rng, 1, 1.4), 0.08), diameter * rng.uniform(0.8, 1.05))
+        figures[index] = affinity.translate(
+            affinity.rotate(figure, rng.uniform(0, 360)), place.real, place.imag
+        )
+    return figures, body.buffer(diameter / 2)
+
+
+def _chromatin(rng, stamp, grain, rounded, foci=0.0):
     """The uneven filling of a cell, about 1."""
     size, dome = stamp.offsets.shape, stamp.dome()
     filling = 1 - rounded + rounded * dome**2 if rounded > 0 else 1 + rounded * dome**6
     filling = filling * np.exp(grain * mottle(rng, size, stamp.radius * rng.uniform(0.06, 0.25)))
     for _ in range(rng.integers(4)):
         filling *= np.exp(rng.normal(0, 3 * grain) * stamp.spot(rng, rng.uniform(0.12, 0.35)))
-    return filling
+    return filling * (
+        1 + foci * (mottle(rng, size, stamp.radius * rng.uniform(0.1, 0.25)) - 0.3).clip(0) * dome**2
+    )
 
 
 def cells(rng, labels, occupied):
     """Glowing cells on a dark ground: dim and bright, grainy, hazy, clumped."""
     shape, diameter = labels.shape, spread(rng, 6, 55)
-    grain, rounded, variety = spread(rng, 0.02, 0.3), rng.uniform(-0.3, 0.8), rng.uniform(0.05, 0.55)
+    grain, rounded, variety = spread(rng, 0.02, 0.3), rng.uniform(-0.3, 0.9), rng.uniform(0.05, 0.6)
     glow, merge = np.zeros(shape, np.float32), rng.uniform(0, 1)
-    for index, figure in _crowd(rng, shape, diameter, occupied).items():
+    under, foci = np.zeros(shape, np.float32), rng.choice([0, 0, 1.6]) * rng.random()
+    if occupied and diameter < 22 and rng.random() < 0.3:
+        figures, body = _sheet(rng, shape, diameter)
+        Stamp(body, shape).paint(under, spread(rng, 0.2, 2))
+        under = smooth(under, diameter * spread(rng, 0.1, 1.5)) * (
+            1 + 0.08 * mottle(rng, shape, diameter / 4)
+        )
+        variety, fading = variety / 2, np.exp(0.4 * mottle(rng, shape, 3 * diameter).clip(-2, 1))
+    else:
+        figures, fading = _crowd(rng, shape, diameter, occupied), 1
+    for index, figure in figures.items():
         stamp = Stamp(figure, shape)
         stamp.label(labels, index + 1)
-        own = stamp.cover * _chromatin(rng, stamp, grain * spread(rng, 0.6, 1.6), rounded)
+        own = stamp.cover * _chromatin(
+            rng, stamp, grain * spread(rng, 0.6, 1.6), rounded, foci * rng.random()
+        )
         own *= np.exp(rng.normal(0, variety)) * (2.5 if rng.random() < 0.04 else 1)
         glow[stamp.at] = np.maximum(glow[stamp.at], own) + merge * np.minimum(glow[stamp.at], own)
     for _ in range(rng.choice([0, 0, 2, 8]) * (diameter > 14) * occupied):
         speck = _anywhere(rng, disc(spread(rng, 0.6, diameter / 10)), shape)
         Stamp(speck, shape).paint(glow, spread(rng, 0.2, 2))
+    glow = glow * fading + under
     halo = smooth(glow, diameter * rng.uniform(0.15, 0.8)) * np.exp(0.3 * mottle(rng, shape, diameter / 3))
     haze = spread(rng, 0.002, 0.08) * (2 + clouds(rng, shape, diameter / 2, 80))
-    strength = spread(rng, 0.06, 0.7)
+    strength = spread(rng, 0.06, 0.7) / (1 + under.max())
     image = strength * (glow + rng.choice([0, 0.3, 0.9]) * rng.random() * halo + haze) + rng.uniform(
         -0.01, 0.08
     )
@@ -207,7 +261,7 @@ def cells(rng, labels, occupied):
 def tissue(rng, labels, occupied):
     """Nuclei in one dye, among fibres, cell bodies and gaps in another."""
     shape, diameter = labels.shape, spread(rng, 9, 40)
-    grain, rounded, variety = spread(rng, 0.05, 0.3), rng.uniform(-0.6, 0.4), rng.uniform(0.08, 0.4)
+    grain, rounded, variety = spread(rng, 0.06, 0.35), rng.uniform(-0.6, 0.5), rng.uniform(0.1, 0.5)
     nuclei, bodies = np.zeros((2, *shape), np.float32)
     for index, figure in _crowd(rng, shape, diameter, occupied).items():
         stamp = Stamp(figure, shape)
@@ -217,15 +271,17 @@ def tissue(rng, labels, occupied):
             figure.buffer(diameter * rng.uniform(0.05, 0.6)), *rng.normal(0, diameter / 6, 2)
         )
         Stamp(body, shape).paint(bodies, rng.uniform(0.3, 1))
+    for figure in _crowd(rng, shape, diameter, rng.random() < 0.3).values():  # Cells that take no dye.
+        Stamp(figure, shape).paint(bodies, rng.uniform(0.2, 0.5))
     fibres = streaks(rng, shape, diameter * spread(rng, 0.05, 0.3), diameter * spread(rng, 0.3, 3))
     stroma = np.exp(rng.uniform(0.05, 0.35) * (fibres + clouds(rng, shape, 1, 2 * diameter)))
     gaps = mottle(rng, shape, diameter * spread(rng, 0.2, 2)) + 0.3 * fibres - rng.uniform(0, 3)
     stroma = (
-        spread(rng, 0.05, 0.7) * stroma * (1 - (4 * gaps).clip(0, 0.9)) + rng.choice([0, 0.25, 0.5]) * bodies
+        spread(rng, 0.03, 0.7) * stroma * (1 - (4 * gaps).clip(0, 0.9)) + rng.choice([0, 0.25, 0.5]) * bodies
     )
     first = _colour(rng, 1, 0.2) * rng.choice([[0.85, 1.0, 0.45], [0.6, 1.0, 0.5], [0.5, 0.75, 1.0]])
     second = rng.choice([first, _colour(rng, 1, 0.2) * [0.25, 0.9, 0.4]])
-    density = spread(rng, 0.6, 1.8) * nuclei[..., None] * first + stroma[..., None] * second
+    density = spread(rng, 0.6, 2.2) * nuclei[..., None] * first + stroma[..., None] * second
     image = rng.uniform(0.8, 1) * np.exp(-density)
     image = image if rng.random() < 0.85 else image.mean(axis=2)
     return photograph(rng, image, spread(rng, 0.5, 0.7 + diameter / 18), spread(rng, 0.003, 0.02))
@@ -233,10 +289,11 @@ def tissue(rng, labels, occupied):
 
 def speckle(rng, labels, occupied):
     """Strong, broken reflectors in coherent noise, with streaks from them and rough ground nearby."""
-    shape, diameter = labels.shape, spread(rng, 5, 45)
+    shape, diameter = labels.shape, spread(rng, 4.5, 45)
     sea = spread(rng, 0.015, 0.3)
     amplitude = sea * np.exp(spread(rng, 0.01, 0.2) * clouds(rng, shape, 2, 60))
     rough = _rough_ground(rng, amplitude, sea) if rng.random() < 0.4 else np.zeros(shape, bool)
+    blur, fading = rng.uniform(0.3, 1.2), rng.uniform(0, 0.9)
     count = min(int(spread(rng, 1, 4 + 150 / diameter)), 25) * occupied
     figures = [
         sized(
@@ -245,22 +302,29 @@ def speckle(rng, labels, occupied):
         )
         for _ in range(count)
     ]
-    strength, broken = max(sea * spread(rng, 2.5, 12), spread(rng, 0.25, 1.2)), rng.uniform(0.1, 0.8)
+    strength, broken = max(sea * spread(rng, 2.5, 12), spread(rng, 0.25, 1.2)), rng.uniform(0.1, 0.9)
     for index, figure in lay_out(rng, figures, (8, 8, shape[1] - 8, shape[0] - 8), 0.02, 0).items():
         stamp = Stamp(figure, shape)
         if (rough[stamp.at] * stamp.cover).sum() > 0.05 * stamp.cover.sum():
             continue
-        stamp.label(labels, index + 1)
+        Stamp(figure.buffer(blur), shape).label(labels, index + 1)
         own = strength * np.exp(rng.normal(0, 0.25))
-        stamp.paint(
-            amplitude,
-            own * np.exp(broken * mottle(rng, stamp.cover.shape, spread(rng, 0.6, 1 + diameter / 12))),
+        points = np.exp(broken * mottle(rng, stamp.cover.shape, spread(rng, 0.6, 1 + diameter / 10)))
+        taper = np.exp(-fading * np.abs(stamp.offsets / np.abs(stamp.offsets).max()) ** 2) * (
+            1 - fading * (1 - stamp.dome())
         )
+        stamp.paint(amplitude, 1.5 * sea + own * points * taper)
+        if rng.random() < 0.4:  # Echoes scattered close beside it.
+            fringe = Stamp(figure.buffer(diameter * rng.uniform(0.1, 0.4)), shape)
+            amplitude[fringe.at] += (
+                0.4 * own * fringe.cover * (mottle(rng, fringe.cover.shape, 1.2) - 1).clip(0)
+            )
         amplitude += own * _flare(rng, figure, shape, diameter)
+    amplitude = smooth(amplitude, blur)
     if rng.random() < 0.4:  # Lone weak glints.
         glints = smooth(rng.random(shape) < spread(rng, 3e-5, 1e-3), 0.9)
-        amplitude += glints * strength * rng.uniform(0.8, 3) * min(1, diameter / 15)
-    grain, looks = rng.choice([0, 0.6, 0.9, spread(rng, 0.9, 1 + diameter / 15)]), rng.choice([1, 1, 2, 4])
+        amplitude += glints * strength * rng.uniform(0.6, 2.5) * min(1, diameter / 20)
+    grain, looks = rng.choice([0, 0.6, 0.9, 1 + diameter / 25, 1 + diameter / 12]), rng.choice([1, 1, 2, 4])
     power = sum(mottle(rng, shape, grain) ** 2 for _ in range(2 * looks)) / (2 * looks)
     image = (amplitude * np.sqrt(power)) ** rng.choice([1, 1, 0.7, 1.4])
     return photograph(rng, image.clip(0, 1.3), rng.uniform(0, 0.8), 0.002, 0.7)

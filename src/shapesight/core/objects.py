@@ -84,6 +84,11 @@ class Objects:
     def __repr__(self) -> str:
         return f"<Objects: {len(self)} rows, columns {', '.join(self.columns)}>"
 
+    def _repr_html_(self) -> str:
+        from shapesight.report.notebook import objects_html
+
+        return objects_html(self)
+
     def with_columns(self, columns: Mapping[str, Array]) -> "Objects":
         """A copy with these columns added at the end, or replaced where they stand."""
         return replace(self, columns={**self.columns, **columns})

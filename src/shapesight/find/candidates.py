@@ -15,9 +15,10 @@ from shapesight.find.propose.proposers import propose
 from shapesight.find.view import View
 
 REACH = 80
-"""The margin round a cell. A level offers objects up to twice this across; larger ones are the next's."""
+"""The margin round a cell. An object that reaches past it is left to a coarser level."""
 
 _LEAST_AREA = 8, 36  # On the picture itself, and on a halved level.
+_MOST_AREA = 9000
 _ALIKE = 0.16  # Candidates that differ by less than this share of their size are taken as one.
 
 
@@ -59,7 +60,7 @@ class Candidates:
         return areas(self.runs) << 2 * self["level"].astype(np.int64)
 
     def runs_at(self, level: int) -> Ragged:
-        """All the runs in the pixels of one level, redrawn from smooth outlines where that is not their own."""
+        """All the runs in the pixels of one level. Those of other levels are redrawn from smooth outlines."""
         other = np.flatnonzero(self["level"] != level)
         if not len(other):
             return self.runs
@@ -82,9 +83,8 @@ def gather(view: View, cell: Box, closed: Box, sources: Sequence[int]) -> Candid
     runs = Ragged.concat([runs for _, runs in parts])
     bits = np.repeat([1 << source for source, _ in parts], [len(runs) for _, runs in parts])
     bounds, area = boxes(runs), areas(runs)
-    sides = bounds[:, 2:] - bounds[:, :2]
     whole = ((bounds[:, :2] >= closed[:2]) & (bounds[:, 2:] <= closed[2:])).all(axis=1)
-    rows = np.flatnonzero(whole & centred_in(bounds, cell) & (sides.max(axis=1) <= 2 * REACH))
+    rows = np.flatnonzero(whole & centred_in(bounds, cell) & (area <= _MOST_AREA))
     y, x0, x1 = runs.values.T
     strength = np.add.reduceat(view.edges[y, x0] + view.edges[y, x1 - 1], runs.offsets[:-1]) / runs.sizes
     rows = rows[np.argsort(-strength[rows], kind="stable")]

@@ -31,7 +31,7 @@ _PEERS = 96
 def context_features(candidates: Candidates, overlaps: Overlaps, chances: Floats) -> Features:
     """Features from the first look's ``chances``, and from the objects that those alone would select."""
     own = dict(zip(CARRIED, candidates["carried"].T, strict=True))
-    picked = select(chances, overlaps, 0.12)
+    picked = select(chances, overlaps, chances > 0.1)
     size = np.log(candidates.areas()).astype(np.float32) / 2
     traits = {
         "size": size,

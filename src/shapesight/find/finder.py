@@ -9,22 +9,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from shapesight.core.objects import Objects
-from shapesight.core.outlines import Outlines
 from shapesight.core.picture import Picture
 from shapesight.core.pool import Mapper, imap
 from shapesight.core.ragged import Ragged
 from shapesight.core.runs import areas, boxes
-from shapesight.core.types import Array, Floats
+from shapesight.core.types import Array
 from shapesight.find.given import given_runs, outline_runs
 from shapesight.find.planes import Planes
+from shapesight.find.recut import Judge
 from shapesight.find.settings import FindSettings
 from shapesight.measure.table import locate
 
 if TYPE_CHECKING:
     from shapesight.find.scorer import Scorer
-
-Judge = Callable[[Outlines], Floats]
-"""How badly each outline fits the user's examples: at most 1 for a shape that is known."""
 
 
 def find_blocks(

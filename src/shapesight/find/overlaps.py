@@ -51,12 +51,12 @@ def find_overlaps(candidates: Candidates, others: Candidates | None = None) -> O
     return Overlaps(*(np.concatenate(each)[order] for each in halves))
 
 
-def select(scores: Floats, overlaps: Overlaps, cut: float) -> Bools:
-    """Take candidates from the best down to ``cut``, passing over those that clash with one taken."""
+def select(ranks: Floats, overlaps: Overlaps, eligible: Bools) -> Bools:
+    """Take eligible candidates from the highest rank down, passing over those that clash with one taken."""
     clash = overlaps.clashing
-    starts = np.searchsorted(overlaps.one[clash], np.arange(len(scores) + 1))
-    free = scores >= cut
-    _take_greedily(np.argsort(-scores, kind="stable"), starts, overlaps.other[clash], free)
+    starts = np.searchsorted(overlaps.one[clash], np.arange(len(ranks) + 1))
+    free = eligible.copy()
+    _take_greedily(np.argsort(-ranks, kind="stable"), starts, overlaps.other[clash], free)
     return free
 
 

@@ -17,6 +17,7 @@ BORDER, TAKEN = np.float32(-1e3), np.float32(-1e6)
 # The rows of the two scratch arrays. The picture's planes follow the images.
 _OWN, _OFF, _EARLIER, _LATER, _NEAR, _SHALLOW, _GROWING, _NOTHING, _ACROSS, _GROWN, _FLAGS = range(11)
 _SHARE, _INNER, _OUTER, _PRIOR, _HIGH, _LOW, _WORK, _IMAGES = range(8)
+
 _LOCAL = 48 * 48  # In a crop larger than this, object and ground are followed as the light changes.
 
 
@@ -70,8 +71,8 @@ def _redraw(
         field = values[jobs[index, 6] :][: width * height]
         _crop(planes, labels, left, top, width, height, jobs[index, 4], flags, images)
         _claim(flags, images, len(field), width, band)
-        grain = _project(flags, images, len(planes), len(field), width)
-        _decide(flags, images, width, band, grain, field)
+        grain, dimmer = _project(flags, images, len(planes), len(field), width)
+        _decide(flags, images, width, band, grain, dimmer, field)
         for y in range(height):
             row, start = field[y * width :], 0
             for x in range(1, width):
@@ -185,8 +186,11 @@ def _claim(flags: Array, images: Floats, size: int, width: int, band: int) -> No
 
 
 @fast_kernel
-def _project(flags: Array, images: Floats, planes: int, size: int, width: int) -> float:
-    """Place each pixel between the ground's colour, 0, and the object's, 1. Returns their scatter."""
+def _project(flags: Array, images: Floats, planes: int, size: int, width: int) -> tuple[float, float]:
+    """Place each pixel between the ground's colour, 0, and the object's, 1.
+
+    Returns the scatter about those two, and how far below 1 the object's dimmer parts lie.
+    """
     share, inner, outer, work = images[_SHARE], images[_INNER], images[_OUTER], images[_WORK]
     own, rim, nothing = flags[_OWN], flags[_GROWING], flags[_NOTHING]
     inside = outside = 0.0
@@ -214,12 +218,24 @@ def _project(flags: Array, images: Floats, planes: int, size: int, width: int) -
         for at in range(size):
             share[at] *= scale
             work[at] = share[at] * share[at]
-    scatter = _dot(inner, work, size) / inside - 1 + _dot(outer, work, size) / outside
-    return np.sqrt(max(scatter, 0.0)) if min(inside, outside) > 1e-6 else 1e3
+    if min(inside, outside) < 1e-6:
+        return 1e3, 0.0
+    noise = _dot(outer, work, size) / outside
+    grain = np.sqrt(max(_dot(inner, work, size) / inside - 1 + noise, 0.0))
+    for at in range(size):
+        rim[at] = own[at] ^ 1
+    _grow(rim, nothing, nothing, flags, size, width, size * 0)
+    count = shortfall = 1e-9
+    for at in range(size):
+        count += rim[at] ^ 1
+        shortfall += (rim[at] ^ 1) * max(1 - share[at], 0) ** 2
+    return grain, min(max(1.8 * np.sqrt(max(shortfall / count - noise / 2, 0.0)) - 0.12, 0.0), 0.55)
 
 
 @fast_kernel
-def _decide(flags: Array, images: Floats, width: int, band: int, grain: float, field: Floats) -> None:
+def _decide(
+    flags: Array, images: Floats, width: int, band: int, grain: float, dimmer: float, field: Floats
+) -> None:
     share, prior, work = images[_SHARE], images[_PRIOR], images[_WORK]
     inner, outer, high, low = images[_INNER], images[_OUTER], images[_HIGH], images[_LOW]
     off, near, shallow = flags[_OFF], flags[_NEAR], flags[_SHALLOW]
@@ -241,7 +257,7 @@ def _decide(flags: Array, images: Floats, width: int, band: int, grain: float, f
     trust = np.float32(0 if grain > 100 else 1 - min(max(1.5 * (grain - 0.1), 0), 0.55))
     least = np.float32(-1 if through > between else 0.05)
     for at in range(size):
-        top = one + local * high[at] / (inner[at] + np.float32(0.02))
+        top = (one + local * high[at] / (inner[at] + np.float32(0.02))) * np.float32(1 - dimmer)
         bottom = local * low[at] / (outer[at] + np.float32(0.02))
         seen = (share[at] - half * (top + bottom)) / max(top - bottom, np.float32(0.3))
         weight = trust * min(max(np.float32(4) * (top - bottom) - half, np.float32(0)), one)

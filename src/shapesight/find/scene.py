@@ -4,18 +4,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from shapesight.core.objects import Objects
 from shapesight.core.pool import Mapper
+from shapesight.core.ragged import Ragged
+from shapesight.core.runs import connect, weld
 from shapesight.core.types import Array, Ints
 from shapesight.find.candidates import Candidates
 from shapesight.find.given import outline_runs
 from shapesight.find.grid import cuts, meeting
 from shapesight.find.outline import Group, bands_for, outline_group
 from shapesight.find.planes import Planes
+from shapesight.find.recut import Judge, recut
 from shapesight.find.refine import margins
 from shapesight.find.scorer import Scorer
 from shapesight.find.search import choose_objects
@@ -23,14 +25,11 @@ from shapesight.find.settings import FindSettings
 from shapesight.find.survey import survey_picture
 from shapesight.measure.table import locate
 
-if TYPE_CHECKING:
-    from shapesight.find.finder import Judge
-
 _WIDEST = 4096  # Pixels. A wider object is outlined on a halved picture, to bound the memory.
 
 
 def scene_bands(
-    planes: Planes, settings: FindSettings, scorer: Scorer | None, judge: "Judge | None", mapper: Mapper
+    planes: Planes, settings: FindSettings, scorer: Scorer | None, judge: Judge | None, mapper: Mapper
 ) -> Iterator[tuple[int, Objects]]:
     """For each row of cells that has any, its top and the objects that start in it, in reading order."""
     survey = survey_picture(planes, mapper)
@@ -44,6 +43,8 @@ def scene_bands(
     outlined = mapper(
         partial(_outline, judge if settings.split is not False else None), _groups(planes, chosen)
     )
+    if settings.split is False:
+        outlined = iter([(0, _unsplit(Objects.concat([objects for _, objects in outlined])))])
     for top, parts in groupby(outlined, lambda part: part[0]):
         band = Objects.concat([objects for _, objects in parts])
         y, x, _ = band.runs.values[band.runs.offsets[:-1]].T
@@ -81,10 +82,38 @@ def _equal_keys(keys: Array) -> list[Ints]:
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
 
 
-def _outline(judge: "Judge | None", task: tuple[int, Group]) -> tuple[int, Objects]:
+def _outline(judge: Judge | None, task: tuple[int, Group]) -> tuple[int, Objects]:
     top, group = task
     objects = outline_group(group)
+    better = None if judge is None or group.level else recut(objects, judge)
+    if better is not None:
+        runs, origins = better
+        own = Candidates(runs, group.candidates.take(group.own[origins]).columns)
+        own = own.with_columns(level=np.zeros(len(own), np.int8))
+        others = group.candidates.take(np.setdiff1d(np.arange(len(group.candidates)), group.own))
+        group = replace(group, candidates=Candidates.concat([own, others]), own=np.arange(len(own)))
+        objects = outline_group(group)
     return top, _with_columns(objects, group.candidates.take(group.own))
+
+
+def _unsplit(objects: Objects) -> Objects:
+    """Join the objects that were cut from each other. A clump takes the columns of its first member."""
+    split = objects.flagged("split")
+    members = objects[split]
+    if not len(members):
+        return objects
+    order = np.lexsort(members.runs.values.T[1::-1])
+    clumps = connect(weld(Ragged.from_rows([members.runs.values[order]])).values)
+    keys = [
+        (runs[:, 0].astype(np.int64) << 32) + runs[:, 1]
+        for runs in (members.runs.values[order], clumps.values)
+    ]
+    owners = clumps.owners[np.argsort(keys[1])][np.searchsorted(np.sort(keys[1]), keys[0], "right") - 1]
+    first = members[members.runs.owners[order][np.unique(owners, return_index=True)[1]]]
+    joined = replace(outline_runs(clumps), columns=first.columns, subpixel=True)
+    joined = joined.with_columns({**locate(joined), "flags": np.full(len(joined), "", object)})
+    cut = np.bincount(owners, members.flagged("border")[members.runs.owners[order]]) > 0
+    return Objects.concat([objects[~split], joined.with_flag("border", cut)])
 
 
 def _with_columns(objects: Objects, candidates: Candidates) -> Objects:

@@ -18,7 +18,7 @@ from shapesight.find.pyramid import Patch, Pyramid
 from shapesight.learn.forest import Forest
 
 TREES = Path(__file__).with_name("default_trees.npz")
-GATE, WORTH_KEEPING = 0.01, 0.04
+GATE, WORTH_KEEPING = 0.007, 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,15 +27,18 @@ class Scorer:
 
     Attributes
     ----------
-    gate, first, second
-        Trees for a glance at every proposal, for a close look at those that pass, and for a second
-        look at each among the picture's others.
+    gate, first
+        Trees for a glance at every proposal, and for a close look at those that pass.
+    exact, real
+        Trees for a second look at each among the picture's others: whether its outline is just right,
+        which ranks it among its rivals; and whether it is an object at all, which is its score.
     """
 
     gate: Forest
     first: Forest
-    second: Forest
-    cut: float = 0.4
+    exact: Forest
+    real: Forest
+    cut: float = 0.45
     names: tuple[str, ...] = ()
 
     def look(self, patch: Patch) -> Candidates:
@@ -51,14 +54,14 @@ class Scorer:
         return pyramid.levels
 
     def conclude(self, candidates: Candidates, overlaps: Overlaps) -> Candidates:
-        """Add the final ``score``, from 0 to 1, to all the candidates of a picture."""
+        """Add the final ``score`` and ``rank``, from 0 to 1, to all the candidates of a picture."""
         if not len(candidates):
-            return candidates.with_columns(score=np.empty(0, np.float32))
+            return candidates.with_columns(score=candidates["chance"], rank=candidates["chance"])
         rows = as_rows(context_features(candidates, overlaps, candidates["chance"]))
-        return candidates.with_columns(score=chances(self.second, rows))
+        return candidates.with_columns(score=chances(self.real, rows), rank=chances(self.exact, rows))
 
     def to_arrays(self) -> dict[str, Any]:
-        forests = {"gate": self.gate, "first": self.first, "second": self.second}
+        forests = {"gate": self.gate, "first": self.first, "exact": self.exact, "real": self.real}
         return {
             f"{name}.{key}": each
             for name, forest in forests.items()
@@ -72,7 +75,7 @@ class Scorer:
                 {k.partition(".")[2]: v for k, v in arrays.items() if k.startswith(name + ".")}
             )
 
-        return cls(*map(forest, ("gate", "first", "second")))
+        return cls(*map(forest, ("gate", "first", "exact", "real")))
 
 
 @cache

@@ -98,7 +98,7 @@ class _Search:
         found = Candidates.concat(parts)
         overlaps = find_overlaps(found)
         found = self.scorer.conclude(found, overlaps)
-        return found.take(select(found["score"], overlaps, self.scorer.cut))
+        return found.take(select(found["rank"], overlaps, found["score"] >= self.scorer.cut))
 
     def _is_needed(self, level: int, parts: list[Candidates], pyramid: Pyramid) -> bool:
         """Whether a costly level could add to the coarser ones, going by them and by its busiest places."""

@@ -23,7 +23,7 @@ from shapesight.measure.hull import hull_columns
 _MARGIN = 32
 _CLEAR = 14.0  # The least contrast of a plain object, in deviations of the noise.
 _STRAY = 6.5  # Deviations that noise alone does not reach in a gigapixel.
-_BAYS = 0.19  # The mean gap in pixels between outline and hull: digitising gives half this, a neck more.
+_BAYS = 0.12  # The mean gap in pixels between outline and hull: digitising gives half this, a neck more.
 _COLOURFUL = 0.05  # Colour weaker than this share of the grey contrast is taken as a tint.
 
 
@@ -78,8 +78,10 @@ def survey_picture(planes: Planes, mapper: Mapper) -> Survey:
         ground=(0.0, *(ground[1:] / span if colour else ())),
         lean=float((bright - dark) / (bright + dark or 1)),
         quantum=(planes.picture.pixels.dtype.kind != "f") / span,
+        offset=float(ground[0]),
+        span=span,
     )
-    return Survey(planes.scaled(float(ground[0]), span, colour), tone, dict(zip(grid, found, strict=True)))
+    return Survey(planes.scaled(tone.offset, span, colour), tone, dict(zip(grid, found, strict=True)))
 
 
 def _survey_cell(planes: Planes, cell: Box) -> CellSurvey:
@@ -102,10 +104,11 @@ def _survey_cell(planes: Planes, cell: Box) -> CellSurvey:
     if top < _STRAY * noises[0]:
         standing[:] = False
     runs = shift(connect(row_runs(standing)[0]), *window[:2])
+    own = np.s_[:, cell[1] - window[1] : cell[3] - window[1], cell[0] - window[0] : cell[2] - window[0]]
     plain = (
         (not len(runs) or top > _CLEAR * noises[0])
         and all(_is_even(nodes, noise + 0.03 * top) for nodes, noise in zip(grounds, noises, strict=True))
-        and _is_all(relief, standing, noises, top)
+        and _is_all(relief, standing, own, noises, top)
     )
     objects = _plain_objects(runs, cell, window, planes) if plain else None
     if objects is not None and not _is_flat(relief[0] * sign, shift(objects, -window[0], -window[1]), top):
@@ -121,14 +124,14 @@ def _is_even(nodes: Floats, tolerance: float) -> bool:
     return all(np.abs(np.diff(nodes, 2, axis=axis)).max(initial=0) < 1.5 * tolerance for axis in (0, 1))
 
 
-def _is_all(relief: Floats, standing: Bools, noises: list[float], top: float) -> bool:
+def _is_all(relief: Floats, standing: Bools, own: tuple[slice, ...], noises: list[float], top: float) -> bool:
     """Whether nothing but noise is left away from the standing pixels, looked at finely and coarsely."""
     near = standing.copy()
     for reach in 1, 2:
         for lines in near, near.T:
             lines[reach:] |= lines[:-reach]
             lines[:-reach] |= lines[reach:]
-    rest = relief * ~near
+    rest = (relief * ~near)[own]
     for times in 0, 2:
         rest = halve(rest, times)
         # Averaging 4 x 4 smoothed pixels leaves 0.6 of their noise.

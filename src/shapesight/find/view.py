@@ -27,11 +27,15 @@ class Tone:
         From -1 if all that stands out is dark, to 1 if it is all bright.
     quantum
         The step between the picture's values: no noise is taken to be finer than this allows.
+    offset, span
+        The picture's own values that 0 and a step of 1 stand for.
     """
 
     ground: tuple[float, ...]
     lean: float
     quantum: float
+    offset: float
+    span: float
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from shapesight.core.pool import map_ranges
 from shapesight.core.runs import areas, boxes
 from shapesight.core.tracing import pixel_edges
 from shapesight.core.types import Array, Floats
-from shapesight.measure.geometry import COLUMNS, measure_outlines
+from shapesight.measure.geometry import COLUMNS, SIZES, measure_outlines
 from shapesight.measure.intensity import measure_intensity
 from shapesight.measure.moments import region_moments
 
@@ -45,7 +45,11 @@ def measure_objects(objects: Objects, *, scale: Floats | None = None, unit: str 
         Takes a step ``(dx, dy)`` in pixels to one in ``unit``, for all objects or for each. Any turn
         or mirroring in it is ignored, so ``angle`` stays the angle on screen.
     """
-    stretch = None if scale is None else np.broadcast_to(_without_turn(scale), (len(objects), 2, 2))
+    stretch, unknown = None, np.zeros(len(objects), bool)
+    if scale is not None:
+        stretch = np.broadcast_to(_without_turn(scale), (len(objects), 2, 2))
+        unknown = ~np.isfinite(stretch).all(axis=(1, 2))  # Such as beyond the edge of the Earth.
+        stretch = np.where(unknown[:, None, None], np.eye(2), stretch)
 
     def part(start: int, stop: int) -> dict[str, Array]:
         outlines, region = objects.outlines.part(start, stop), _region(objects, start, stop)
@@ -56,6 +60,8 @@ def measure_objects(objects: Objects, *, scale: Floats | None = None, unit: str 
     geometry = _in_parts(part, len(objects))
     small = areas(objects.runs) < TOO_SMALL
     geometry["circularity"][small] = np.nan
+    for name in SIZES.split():
+        geometry[name][unknown] = np.nan
     columns = {name: objects[name] for name in _LEADING if name in objects.columns}
     columns["unit"] = np.full(len(objects), unit, object)
     columns.update({name: geometry[name] for name in COLUMNS})
@@ -63,7 +69,7 @@ def measure_objects(objects: Objects, *, scale: Floats | None = None, unit: str 
         columns.update(measure_intensity(objects.runs, objects.picture))
     columns.update({name: column for name, column in objects.columns.items() if name not in columns})
     measured = Objects(objects.runs, objects.outlines, columns, objects.subpixel, objects.picture)
-    return measured.with_flag("too_small", small)
+    return measured.with_flag("too_small", small).with_flag("no_scale", unknown)
 
 
 def _in_parts(part: Callable[[int, int], dict[str, Array]], count: int) -> dict[str, Array]:
@@ -79,8 +85,10 @@ def _region(objects: Objects, start: int, stop: int) -> Outlines:
 
 def _without_turn(scale: Floats) -> Floats:
     """The symmetric factor of the polar decomposition: it gives the same lengths."""
-    _, factors, axes = np.linalg.svd(np.asarray(scale, np.float64))
-    return (axes.swapaxes(-1, -2) * factors[..., None, :]) @ axes
+    gram = np.swapaxes(scale, -1, -2) @ np.asarray(scale, np.float64)
+    a, b, d = gram[..., :1, :1], gram[..., :1, 1:], gram[..., 1:, 1:]
+    root = np.sqrt(a * d - b * b)
+    return (gram + root * np.eye(2)) / np.sqrt(a + d + 2 * root)
 
 
 def _stretched(outlines: Outlines, stretch: Floats) -> Outlines:

@@ -12,6 +12,7 @@ from shapesight.find.view import View
 
 _RAYS = np.exp(2j * np.pi * np.arange(24) / 24).astype(np.complex64)
 _RADII = np.geomspace(0.36, 2.6, 17).astype(np.float32)  # In blob radii.
+_LANES = 64
 _BEND = 0.09  # The price of one step in or out between neighbouring rays, against an edge worth 1.
 
 
@@ -29,10 +30,7 @@ def star_contours(view: View, plane: int, sign: int) -> Ragged:
         drops /= np.maximum(drops.max(axis=2).mean(axis=1), np.float32(1e-9))[:, None, None]
         # The root lets a weak edge all round beat a strong one on a neighbour.
         gains = np.sqrt(drops.clip(0, 2))
-        steps = np.empty(gains.shape[:2], np.int64)
-        _best_loops(
-            gains, np.empty((2, gains.shape[2]), np.float32), np.empty(gains.shape[1:], np.int64), steps
-        )
+        steps = _best_loops(gains)
         reach = np.sqrt(_RADII[1:] * _RADII[:-1])[steps]
         reach = (2 * reach + np.roll(reach, 1, axis=1) + np.roll(reach, -1, axis=1)) / 4
         rings = centres[:, None] + radii[:, None] * reach * _RAYS
@@ -55,31 +53,55 @@ def _blobs(view: View, plane: int, sign: int, sigma: float) -> np.ndarray:
     for step in 1, width, width - 1, width + 1:
         at = at[(flat[at] > flat[at - step]) & (flat[at] >= flat[at + step])]
     y, x = np.divmod(at, width)
-    return (x - 0.5 + 1j * (y - 0.5)).astype(np.complex64)
+    # Along an edge or a line the response is nearly level, and it peaks there only by chance.
+    reach, peak = int(1.5 * sigma + 0.5), flat[at]
+    for dy, dx in (0, reach), (reach, 0), (reach, reach), (reach, -reach):
+        sides = (
+            response[(y + s * dy).clip(0, len(response) - 1), (x + s * dx).clip(0, width - 1)]
+            for s in (1, -1)
+        )
+        peak = np.where(sum(sides) < 1.9 * peak, peak, 0)
+    return (x - 0.5 + 1j * (y - 0.5)).astype(np.complex64)[peak > 0]
+
+
+def _best_loops(gains: Floats) -> Ints:
+    """For (stars, rays, radii) gains, the (stars, rays) radii of the best smooth loops."""
+    count, rays, radii = gains.shape
+    steps = np.empty((count, rays), np.int64)
+    totals = np.full((rays + rays // 2 + 1, radii + 4, _LANES), -1e9, np.float32)
+    totals[0, 2:-2] = 0
+    for first in range(0, count, _LANES):
+        _go_round(gains[first : first + _LANES], totals, steps[first : first + _LANES])
+    return steps
 
 
 @kernel
-def _best_loops(gains: Floats, totals: Floats, back: Ints, steps: Ints) -> None:
-    """Go round once and a half, so that the path forgets its start and closes on itself."""
+def _go_round(gains: Floats, totals: Floats, steps: Ints) -> None:
+    """Go round once and a half, so that a path forgets its start and closes. Stars go side by side."""
     count, rays, radii = gains.shape
+    near, far = np.float32(_BEND), np.float32(4 * _BEND)
+    for turn in range(len(totals) - 1):
+        before = totals[turn]
+        for radius in range(radii):
+            now, gain = totals[turn + 1, radius + 2], gains[:, turn % rays, radius]
+            a, b, c, d, e = (
+                before[radius],
+                before[radius + 1],
+                before[radius + 2],
+                before[radius + 3],
+                before[radius + 4],
+            )
+            for star in range(count):
+                now[star] = max(c[star], max(max(b[star], d[star]) - near, max(a[star], e[star]) - far))
+            for star in range(count):
+                now[star] += gain[star]
     for star in range(count):
-        before, now = totals[0], totals[1]
-        for radius in range(radii):
-            before[radius] = 0
-        for turn in range(rays + rays // 2):
-            ray = turn % rays
-            for radius in range(radii):
-                best, source = np.float32(-1e9), 0
-                for other in range(max(radius - 2, 0), min(radius + 3, radii)):
-                    total = before[other] - np.float32(_BEND * (other - radius) * (other - radius))
-                    if total > best:
-                        best, source = total, other
-                now[radius], back[ray, radius] = best + gains[star, ray, radius], source
-            before, now = now, before
-        at = 0
-        for radius in range(radii):
-            if before[radius] > before[at]:
-                at = radius
-        for turn in range(rays + rays // 2 - 1, 0, -1):
-            steps[star, turn % rays] = at
-            at = back[turn % rays, at]
+        at, low, high, bend = 0, 2, radii + 2, 0.0
+        for turn in range(len(totals) - 1, 1, -1):
+            best, source = -np.inf, at
+            for other in range(low, high):
+                total = totals[turn, other, star] - bend * (other - at) * (other - at)
+                if total > best:
+                    best, source = total, other
+            steps[star, (turn - 1) % rays] = source - 2
+            at, low, high, bend = source, source - 2, source + 3, _BEND
