@@ -13,7 +13,7 @@ from shapesight.match.elastic import SAMPLES, elastic_costs, height_spectra, hei
 from shapesight.match.slits import close_slits
 from shapesight.match.strokes import Strokes, inkiness, scatteredness, stroke_gaps
 from shapesight.match.summaries import bends, differences, edge_texture, inner_layout
-from shapesight.measure.pose import as_complex, normalised, outer_rings, resample
+from shapesight.measure.pose import as_complex, normalised, outer_rings, resample, standard_hand
 
 CUES = "outline", "closed outline", "fine edge", "coarse edge", "strokes"
 WEIGHTS = np.array([0.5, 0.5, 0.1, 0.1, 1.0])
@@ -99,6 +99,8 @@ class Descriptors:
     @classmethod
     def of(cls, outlines: Outlines, upright: bool) -> Self:
         """Describe one or more shapes."""
+        if not upright:  # The cues try both hands, but where they sample depends a little on the hand.
+            outlines = standard_hand(outlines)
         blocks = [outlines.take(rows) for rows in _blocks(np.arange(len(outlines)))]
         ink = np.concatenate(list(imap(inkiness, blocks)))
         drawn = np.maximum(ink, scatteredness(outlines))

@@ -9,7 +9,7 @@ from shapesight.core.outlines import Outlines
 from shapesight.core.picture import Picture, grey
 from shapesight.core.ragged import Ragged, offsets_of
 from shapesight.core.runs import paint, rasterise
-from shapesight.core.types import Array, Floats, Ints
+from shapesight.core.types import Array, Bools, Floats, Ints
 from shapesight.measure.moments import region_moments
 
 CHIP_REACH = 2.2
@@ -65,6 +65,23 @@ def standard_outlines(outlines: Outlines, poses: Poses) -> Outlines:
     owners = outlines.points.owners
     z = (as_complex(outlines.rings.values) - poses.centres[owners]) / poses.axes[owners]
     return outlines.with_points(as_points(z))
+
+
+def mirrored(outlines: Outlines, rows: Bools) -> Outlines:
+    """The objects, with those of ``rows`` reflected. Their rings are run backwards to stay clockwise."""
+    rings, flipped = outlines.rings, rows[outlines.points.owners]
+    places = np.arange(len(flipped))
+    backwards = (rings.offsets[:-1] + rings.offsets[1:] - 1)[rings.owners] - places
+    points = rings.values.take(np.where(flipped, backwards, places), axis=0)
+    points[:, 0] *= 1 - 2 * flipped
+    return outlines.with_points(points)
+
+
+def standard_hand(outlines: Outlines) -> Outlines:
+    """Each object or its mirror image, chosen so that both give the same, but for a turn."""
+    _, _, _, xx, xy, yy, xxx, xxy, xyy, yyy = region_moments(outlines)
+    tail = (xxx + xyy) + 1j * (xxy + yyy)
+    return mirrored(outlines, (tail**2 * (xx - yy - 2j * xy)).imag < 0)
 
 
 def standard_chips(outlines: Outlines, side: int = 32, *, upright: bool = False) -> Floats:

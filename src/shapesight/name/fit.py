@@ -13,6 +13,7 @@ _PIXEL_NOISE = 0.15
 _DISTANCE, _PLAIN_DISTANCE = 0.17, 0.13  # Two of a kind from nature or from a pen are seldom farther apart.
 _HOLES = 0.25  # A hole a third as wide as its part, against none.
 _PLAIN_GAPS = 2.5
+_NOISE, _USUAL = 0.04, 0.1
 _SPREAD = 0.2  # Of the log distance to the nearest example, until the examples say otherwise.
 _SIGMAS = 1.8
 
@@ -33,7 +34,7 @@ class Limits:
     Attributes
     ----------
     distances : (names,)
-        Learned from the examples; 0 if no name has two.
+        Learned from the examples; NaN for a name that has only one.
     holes
         The same for the layout of holes and pieces.
     """
@@ -44,16 +45,15 @@ class Limits:
     @classmethod
     def learn(cls, distances: Floats, holes: Floats, labels: Ints, names: int) -> Self:
         """From each example's distance and difference in holes to the nearest other of its name."""
-        if not len(labels):
-            return cls(np.zeros(names), _HOLES)
-        logs = np.log(np.maximum(distances, 0.02))
-        offsets = logs - logs.mean()
-        # A name's own spread is believed as its examples grow in number. Its examples come in pairs.
-        sums, counts = np.bincount(labels, offsets, names), np.bincount(labels, minlength=names)
-        surprises = offsets - (sums[labels] - offsets) / (counts[labels] + 1)
-        spread = np.sqrt((surprises @ surprises + 4 * _SPREAD**2) / (len(labels) + 3))
-        limits = np.exp(logs.mean() + sums / (counts + 2) + _SIGMAS * spread)
-        return cls(limits, max(_HOLES, 1.5 * float(np.quantile(holes, 0.98))))
+        # The prior counts as two examples, and the library as two examples of each name.
+        logs = np.log(np.maximum(distances, _NOISE))
+        mean = (logs.sum() + 2 * np.log(_USUAL)) / (len(logs) + 2)
+        sums, counts = np.bincount(labels, logs - mean, names), np.bincount(labels, minlength=names)
+        surprises = logs - mean - (sums[labels] - logs + mean) / (counts[labels] + 1)
+        spread = np.sqrt((surprises @ surprises + 4 * _SPREAD**2) / (len(logs) + 4))
+        limits = np.exp(mean + sums / (counts + 2) + _SIGMAS * spread)
+        most_holes = 1.5 * float(np.quantile(holes, 0.98)) if len(holes) else 0
+        return cls(np.where(counts > 0, limits, np.nan), max(_HOLES, most_holes))
 
     def misfits(self, labels: Ints, distances: Floats, holes: Floats, rigid: Floats, plain: Bools) -> Floats:
         """At most 1 for a shape that is known.
@@ -64,5 +64,6 @@ class Limits:
         untaught = np.maximum(
             distances / np.where(plain, _PLAIN_DISTANCE, _DISTANCE), plain * rigid / _PLAIN_GAPS
         )
-        taught = distances / np.maximum(self.distances[labels], 1e-9)
-        return np.minimum(rigid, np.maximum(np.minimum(untaught, taught), holes / self.holes) ** 2)
+        limits = self.distances[labels]
+        elastic = np.where(np.isnan(limits), untaught, distances / limits)
+        return np.minimum(rigid, np.maximum(elastic, holes / self.holes) ** 2)
