@@ -60,7 +60,7 @@ def test_overlapping_windows_decode_each_strip_once(path, windowed):
     picture, decoded = as_picture(path), []
     chunks = picture.pixels._chunks
     decoder = chunks._decoder
-    chunks._decoder = lambda data, index, **tables: decoded.append(index) or decoder(data, index, **tables)
+    chunks._decoder = lambda data, index: decoded.append(index) or decoder(data, index)
     for top in range(0, 150, 50):
         for left in range(0, 210, 50):
             picture.window(picture.clip((left - 9, top - 9, left + 59, top + 59)))

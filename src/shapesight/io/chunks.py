@@ -6,6 +6,8 @@ import os
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from functools import partial
+from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +17,16 @@ from shapesight.core.pool import map_ranges
 from shapesight.core.types import Array, Box, Ints
 from shapesight.io.guards import check_unpacked
 
-_CACHE_ROWS = 1536  # A row of overlapping windows then decodes each strip or tile once.
+_BLOCK_ROWS = 64
+# A row of overlapping windows then decodes each block once. A strip is wanted again by each tile beside it.
+_KEPT_TILE_ROWS, _KEPT_STRIP_ROWS = 1536, 4608
 _CACHE_BYTES = 64 << 20, 768 << 20
 _THREAD_BYTES = 1 << 20  # Less than this is decoded sooner than a thread starts.
 _serials = itertools.count()
 
 
 class _Cache:
-    """The chunks last decoded in this process. Threads that want the same one wait for the first."""
+    """The blocks last decoded in this process. Threads that want the same one wait for the first."""
 
     def __init__(self) -> None:
         self.clear()
@@ -70,27 +74,34 @@ class Chunks:
         separate, depth, height, width, self._samples = page.shaped
         if depth > 1 or page.dtype is None:
             raise ValueError("volume tiles and this type of sample are not supported")
-        self._rows = page.tilelength if page.is_tiled else min(page.rowsperstrip, height)
+        self._chunk_rows = page.tilelength if page.is_tiled else min(page.rowsperstrip, height)
         self._columns = page.tilewidth if page.is_tiled else width
-        grid = math.ceil(height / self._rows), math.ceil(width / self._columns)
+        grid = math.ceil(height / self._chunk_rows), math.ceil(width / self._columns)
         if not len(offsets) or len(offsets) % (separate * math.prod(grid)):
             raise ValueError(f"claims {width:,} x {height:,} pixels but lacks the tiles or strips for them")
         self._offsets, self._counts = offsets.reshape(-1, *grid), counts.reshape(-1, *grid)
         self.shape = height, width, len(self._offsets) * self._samples
         self.dtype: np.dtype[Any] = page.dtype
         self.nbytes = math.prod(self.shape) * self.dtype.itemsize
-        self._fill, self._decoder = fill, page.decode
-        self._tables = {"jpegtables": page.jpegtables, "jpegheader": page.jpegheader}
+
+        # A block is what is decoded and kept as one: a tile, or as many thin strips as are worth a call.
+        self._rows = self._chunk_rows * (1 if page.is_tiled else max(1, _BLOCK_ROWS // self._chunk_rows))
+        self._block_bytes = min(self._rows, height) * self._columns * self._samples * self.dtype.itemsize
+        kept_rows = self._rows + (_KEPT_TILE_ROWS if page.is_tiled else _KEPT_STRIP_ROWS)
+        self._budget = min(max(self.nbytes // height * kept_rows, _CACHE_BYTES[0]), _CACHE_BYTES[1])
+        self._fill, self._stored_type = fill, self.dtype.newbyteorder(page.parent.byteorder)
+        self._decoder = partial(page.decode, jpegtables=page.jpegtables, jpegheader=page.jpegheader)
         plain = page.compression == page.predictor == page.fillorder == 1 and not page.is_subsampled
-        self._plain = plain and page.bitspersample == 8 * self.dtype.itemsize
-        self._stored_type = self.dtype.newbyteorder(page.parent.byteorder)
-        self._chunk_bytes = self._rows * self._columns * self._samples * self.dtype.itemsize
+        self._direct = (
+            plain and page.bitspersample == 8 * self.dtype.itemsize and self._rows == self._chunk_rows
+        )
+
         size = page.parent.filehandle.size
         if (offsets + counts).max() > size:
             raise ValueError("is incomplete: it ends before the picture does")
         check_unpacked(self.nbytes, size, at_once=False)
-        if not self._plain:
-            check_unpacked(self._chunk_bytes, size)
+        if not self._direct:
+            check_unpacked(self._block_bytes, size)
 
     def read(self, box: Box) -> Array:
         """The (rows, columns, channels) samples in a box that lies on the picture."""
@@ -99,51 +110,58 @@ class Chunks:
         rows = range(y0 // self._rows, math.ceil(y1 / self._rows))
         columns = range(x0 // self._columns, math.ceil(x1 / self._columns))
         places = list(itertools.product(rows, columns, range(len(self._offsets))))
-        keep = window.shape != self.shape
+        is_whole = window.shape == self.shape
 
         def copy(start: int, stop: int) -> None:
             with self._path.open("rb") as file:
-                for row, column, plane in places[start:stop]:
-                    top, left, first = row * self._rows, column * self._columns, plane * self._samples
+                for place in places[start:stop]:
+                    top, left, first = (
+                        place[0] * self._rows,
+                        place[1] * self._columns,
+                        place[2] * self._samples,
+                    )
                     ys = slice(max(y0 - top, 0), min(y1 - top, self._rows))
                     xs = slice(max(x0 - left, 0), min(x1 - left, self._columns))
-                    window[
-                        top + ys.start - y0 : top + ys.stop - y0,
-                        left + xs.start - x0 : left + xs.stop - x0,
-                        first : first + self._samples,
-                    ] = self._part(file, (plane, row, column), ys, xs, keep)
+                    decode = partial(self._decode, file, *place)
+                    if self._direct:
+                        part = self._read_direct(file, place, ys, xs)
+                    elif is_whole:
+                        part = decode()[ys, xs]
+                    else:
+                        part = _cache.get((self._serial, place), decode, self._block_bytes, self._budget)[
+                            ys, xs
+                        ]
+                    target = window[
+                        top + ys.start - y0 :, left + xs.start - x0 :, first : first + self._samples
+                    ]
+                    target[: ys.stop - ys.start, : xs.stop - xs.start] = part
 
         if window.size:
-            map_ranges(copy, len(places), least=math.ceil(_THREAD_BYTES / self._chunk_bytes))
+            map_ranges(copy, len(places), least=math.ceil(_THREAD_BYTES / self._block_bytes))
         return window
 
-    def _part(self, file: Any, place: tuple[int, int, int], ys: slice, xs: slice, keep: bool) -> Any:
-        """Rows ``ys`` and columns ``xs`` of one chunk."""
-        offset, count = int(self._offsets[place]), int(self._counts[place])
-        if not offset or not count:
-            return self._fill
-        if self._plain:
-            return self._read_plain(file, offset, ys, xs)
-
-        def decode() -> Array:
+    def _decode(self, file: BufferedReader, row: int, column: int, plane: int) -> Array:
+        """The samples of one block."""
+        stacked, parts = self._rows // self._chunk_rows, []
+        for chunk in range(row * stacked, min((row + 1) * stacked, self._offsets.shape[1])):
+            offset, count = int(self._offsets[plane, chunk, column]), int(self._counts[plane, chunk, column])
             file.seek(offset)
-            index = place[1] * self._offsets.shape[2] + place[2]
-            return self._decoder(file.read(count), index, **self._tables)[0][0]
+            data = file.read(count) if offset and count else None
+            samples, _, shape = self._decoder(data, chunk * self._offsets.shape[2] + column)
+            parts.append(np.full(shape[1:], self._fill, self.dtype) if samples is None else samples[0])
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
-        if not keep:
-            return decode()[ys, xs]
-        wanted = self.nbytes // self.shape[0] * (_CACHE_ROWS + self._rows)
-        budget = min(max(wanted, _CACHE_BYTES[0]), _CACHE_BYTES[1])
-        return _cache.get((self._serial, place), decode, self._chunk_bytes, budget)[ys, xs]
-
-    def _read_plain(self, file: Any, offset: int, ys: slice, xs: slice) -> Array:
+    def _read_direct(self, file: BufferedReader, place: tuple[int, int, int], ys: slice, xs: slice) -> Any:
         """Uncompressed samples are read where they lie, so one huge strip is as good as tiles."""
-        pixel = self._samples * self.dtype.itemsize
+        row, column, plane = place
+        offset, pixel = int(self._offsets[plane, row, column]), self._samples * self.dtype.itemsize
+        if not offset or not self._counts[plane, row, column]:
+            return self._fill
         pitch, rows, width = self._columns * pixel, ys.stop - ys.start, xs.stop - xs.start
         by_row = (self._columns - width) * pixel > 8192  # Skipping less costs more than reading it.
         part = np.empty((rows, width if by_row else self._columns, self._samples), self._stored_type)
-        for row, target in enumerate(part if by_row else [part]):
-            file.seek(offset + (ys.start + row) * pitch + by_row * xs.start * pixel)
-            if file.readinto(target) < target.nbytes:
+        for line, target in enumerate(part if by_row else [part]):
+            file.seek(offset + (ys.start + line) * pitch + by_row * xs.start * pixel)
+            if file.readinto(target.data) < target.nbytes:
                 raise EOFError("it ends before the picture does")
         return part if by_row else part[:, xs]

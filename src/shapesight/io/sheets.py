@@ -47,7 +47,7 @@ def find_header(
             f"{path}, row {nearest}: no column {', '.join(missing)}; needs {', '.join(required)}"
         )
     for separator in ";\t|, " if headerless else "":  # A comma comes late, as it may be a decimal mark.
-        first = next((record for record in starts[separator] if not _is_filler(record)), [])
+        first: list[str] = next((record for record in starts[separator] if not _is_filler(record)), [])
         if len(first) == len(required) and all(re.fullmatch(r"[-+\d.,eE]+\s*", cell) for cell in first):
             return Header(list(required), list(required), 0, separator)
     if not text.strip():

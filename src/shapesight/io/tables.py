@@ -117,7 +117,7 @@ def read_table_blocks(
     headerless: bool = False,
     rows: int | None = 100_000,
 ) -> Iterator[Table]:
-    """Like ``read_table``, so many ``rows`` at a time. There is at least one block, and all share headings."""
+    """Like ``read_table``, so many ``rows`` at a time. All blocks, at least one, share headings."""
     with reading(path, "not a table"), Path(path).open(encoding="utf-8-sig", newline="") as file:
         try:
             header = find_header(path, file, required, aliases or {}, headerless)

@@ -36,7 +36,8 @@ def check_formats(formats: Iterable[str]) -> list[type[Export]]:
             kinds.append(kind)
             try:
                 if kind.needs:
-                    import_extra(*kind.needs, purpose=f"the format {name}")
+                    module, extra = kind.needs
+                    import_extra(module, extra, f"the format {name}")
             except InputError as error:
                 raise UsageError(str(error)) from error
     return kinds
