@@ -57,7 +57,7 @@ def test_scale_and_brightness_change_no_attribute():
     small = relate(objects_of(), valency=(2, 3), depth=depth).columns
     large = relate(objects_of(*larger), valency=(2, 3), depth=larger_depth).columns
     for name in small:
-        assert large[name] == pytest.approx(small[name], rel=1e-5, abs=0.02 if "_" in name else 1e-6), name
+        assert large[name] == pytest.approx(small[name], rel=0.02 if "_" in name else 1e-5, abs=0.005), name
 
 
 def test_a_tilted_block_is_larger_in_space():

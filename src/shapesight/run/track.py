@@ -13,7 +13,7 @@ from shapesight.io.atomic import write_text
 from shapesight.io.guards import PathLike
 from shapesight.io.inputs import find_inputs
 from shapesight.io.pictures import as_picture
-from shapesight.io.tables import read_table, table_writer
+from shapesight.io.tables import read_table, read_table_blocks, table_writer
 from shapesight.report.backdrop import Backdrop
 from shapesight.report.tracks import TrackReport
 from shapesight.run.batch import Batch, StrictBatch
@@ -149,7 +149,7 @@ def _whole_table(path: Path) -> Block:
 
 
 def _table_blocks(path: Path) -> Iterator[Block]:
-    return iter([_whole_table(path)])
+    return map(table_block, read_table_blocks(path, POINT_COLUMNS, aliases=ALIASES, rows=_ROWS_AT_ONCE))
 
 
 def _first_shown(frames: Iterable[tuple[int, Picture]], view: TrackReport) -> Iterator[tuple[int, Picture]]:
