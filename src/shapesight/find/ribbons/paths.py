@@ -19,6 +19,11 @@ _STRENGTH_RANGE = (-1.0, 4.0)  # No single pixel makes or breaks a path.
 _MEMORY = 0.97  # Earnings fade, so that a long line does not draw every path near it.
 _SIDESTEP = 0.1
 _DEEPEST_DIP = 16.0  # What a path may lose in crossing a gap.
+_FAINT = 1.6  # Earnings a step.
+_SURCHARGES = (0.0, 0.6, 1.2, 1.8)
+_FEW_DOUBTFUL, _DOUBTFUL_A_PIXEL = 20, 2e-4
+_BEAD, _LEAST_DASH = 6, 11  # Steps along the longest blob, and along the shortest dash.
+_MOST_DIPS = 0.15
 _BARRED = -1e4
 _CLAIM = 3  # Pixels on either side of a path that no other may use.
 
@@ -30,8 +35,29 @@ def path_earnings(strength: Floats, valid: Bools) -> Floats:
     return through.reshape(len(valid) + 2 * _CLAIM, -1)[_CLAIM:-_CLAIM, _CLAIM:-_CLAIM]
 
 
-def best_paths(strength: Floats, valid: Bools) -> Ragged:
-    """Find paths, as rows of ``x, y`` pixel indices, given a (4, height, width) ridge strength."""
+def best_paths(strength: Floats, valid: Bools) -> list[Ints]:
+    """Find paths, as rows of ``x, y`` pixel indices, given a (4, height, width) ridge strength.
+
+    Gravel or grass is full of short lines, some of which line up by chance. So while doubtful paths
+    abound, the toll is raised.
+    """
+    for surcharge in _SURCHARGES:
+        paths, doubtful = _search(strength - surcharge if surcharge else strength, valid)
+        if doubtful <= _FEW_DOUBTFUL + _DOUBTFUL_A_PIXEL * valid.size:
+            break
+    return [path for path in map(paths.__getitem__, range(len(paths))) if not _is_beaded(path, strength)]
+
+
+def _is_beaded(path: Ints, strength: Floats) -> bool:
+    """Whether a path hops from blob to blob: it dips often, between pieces too short for dashes."""
+    values = strength[:, path[:, 1], path[:, 0]].max(axis=0)
+    peaks = np.lib.stride_tricks.sliding_window_view(np.pad(values, _BEAD), _BEAD).max(axis=1)
+    dips = values < np.minimum(peaks[: len(values)], peaks[-len(values) :]) / 2 - 0.5
+    pieces = 1 + np.count_nonzero(dips[1:] > dips[:-1])
+    return bool(dips.mean() > _MOST_DIPS and np.count_nonzero(~dips) < _LEAST_DASH * pieces)
+
+
+def _search(strength: Floats, valid: Bools) -> tuple[Ragged, int]:
     gains, steps, earned = _sweeps(strength, valid)
     height, pitch = len(valid), steps[2]
     through = earned[:4] + earned[4:]
@@ -39,9 +65,10 @@ def best_paths(strength: Floats, valid: Bools) -> Ragged:
     seeds = np.column_stack([cones, places])[np.argsort(-through[cones, places], kind="stable")]
     points, offsets = np.empty(gains.shape[1], np.int64), np.zeros(len(seeds) + 1, np.int64)
     owners, trail = np.zeros(gains.shape[1], np.int64), np.empty(4 * (height + pitch), np.int64)
-    offsets = offsets[: _take(gains, steps, earned, seeds, owners, trail, points, offsets) + 1]
+    count, doubtful = _take(gains, steps, earned, seeds, owners, trail, points, offsets)
+    offsets = offsets[: count + 1]
     y, x = np.divmod(points[: offsets[-1]], pitch)
-    return Ragged(np.column_stack([x, y]) - _CLAIM, offsets)
+    return Ragged(np.column_stack([x, y]) - _CLAIM, offsets), doubtful
 
 
 def _sweeps(strength: Floats, valid: Bools) -> tuple[Floats, Ints, Floats]:
@@ -99,12 +126,13 @@ def _take(
     trail: Ints,
     points: Ints,
     offsets: Ints,
-) -> int:
-    """Follow each seed both ways and keep the path if it earns enough. Returns the number kept.
+) -> tuple[int, int]:
+    """Follow each seed both ways and keep the path if it earns enough.
 
+    Returns the number kept, and the number that are doubtful: faint, or failing narrowly.
     ``owners`` holds, near a kept path, the place of a point on it, and -1 on a path that failed.
     """
-    count, middle = 0, len(trail) // 2
+    count, doubtful, middle = 0, 0, len(trail) // 2
     for seed in range(len(seeds)):
         if owners[seeds[seed, 1]]:
             continue
@@ -112,9 +140,13 @@ def _take(
         first, back, met_back = _follow(gains, steps, earned, seeds[seed, 0], owners, trail, -1)
         last, onward, met_onward = _follow(gains, steps, earned, seeds[seed, 0] + 4, owners, trail, 1)
         if back + onward < (_LEAST_BRANCH if met_back or met_onward else _LEAST_ALONE):
+            fresh = 0
             for index in range(first, last + 1):
+                fresh += owners[trail[index]] == 0
                 owners[trail[index]] = owners[trail[index]] or -1
+            doubtful += back + onward > _LEAST_BRANCH and 2 * fresh > last - first
             continue
+        doubtful += back + onward < _FAINT * (last - first)
         end = offsets[count]
         for index in range(first, last + 1):
             points[end] = trail[index]
@@ -126,7 +158,7 @@ def _take(
                         owners[near] = trail[index]
         count += 1
         offsets[count] = end
-    return count
+    return count, doubtful
 
 
 @kernel

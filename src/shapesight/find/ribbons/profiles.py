@@ -32,7 +32,8 @@ def fit_strokes(path: Ints, plane: Floats, zoom: int) -> Floats:
     across = normals(points, _ALONG)
     offsets = _SPACING * np.arange(-_SIDE, _SIDE + 1)
     places = zoom * (points[:, None] + offsets[:, None] * across[:, None])
-    profiles = running_mean(_sample(plane, places), _ALONG)
+    samples = _sample(plane, places)
+    profiles = running_mean(samples, _ALONG)
     middles, widths, sound = _half_depth(profiles)
     suited = sound & (widths <= _WIDEST) & (widths >= (_NARROWEST if zoom > 1 else 0))
     if suited.mean() < 0.4:
@@ -41,7 +42,26 @@ def fit_strokes(path: Ints, plane: Floats, zoom: int) -> Floats:
     rows, known = np.arange(len(path)), np.flatnonzero(sound & (widths <= _WIDEST))
     middles, widths = (np.interp(rows, known, running_mean(values[known], 2)) for values in (middles, widths))
     middles = np.where(sound, middles, 0)
-    return zoom * strokes(smooth_curve(points + middles[:, None] * across, 1), widths)
+    depths = np.median(profiles, axis=1) - samples[:, _SIDE - 1 : _SIDE + 2].mean(axis=1)
+    points = smooth_curve(_straight_over_gaps(points + middles[:, None] * across, depths), 1)
+    inland = np.minimum(points, np.divide(plane.shape[::-1], zoom) - points).min(axis=1) > _ALONG
+    first = _overshoot(depths, widths[0]) * inland[0]
+    last = len(path) - _overshoot(depths[::-1], widths[-1]) * inland[-1]
+    return zoom * strokes(points[first:last], widths[first:last])
+
+
+def _straight_over_gaps(points: Floats, depths: Floats) -> Floats:
+    """In a gap the path has only followed noise."""
+    seen = depths >= running_mean(depths, 4 * _ALONG) / 3
+    seen[[0, -1]] = True
+    rows = np.arange(len(points))
+    return np.column_stack([np.interp(rows, rows[seen], values[seen]) for values in points.T])
+
+
+def _overshoot(depths: Floats, width: float) -> int:
+    """The points by which a path, with the round cap of its stroke, starts before its ribbon does."""
+    start = depths[: 2 * _ALONG]
+    return int((start >= start.max() / 2).argmax() + max(width / 2 - 0.3, 0))
 
 
 def _sample(plane: Floats, places: Floats) -> Floats:

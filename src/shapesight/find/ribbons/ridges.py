@@ -11,6 +11,7 @@ _FLANKS = np.array([(3, 0), (2, -2), (0, 3), (2, 2)])
 _REACH = 3
 _CLUTTER_SIGMA = 16.0
 _LEAST_TO_DEVIATION = 2.6  # For Gaussian noise: one rise's deviation over the mean least of four.
+_SHARP, _BLURRED_EXTRA = 1.5, 0.3
 
 
 def ridge_strength(plane: Floats, floor: float | Floats) -> tuple[Floats, Floats]:
@@ -31,10 +32,14 @@ def ridge_strength(plane: Floats, floor: float | Floats) -> tuple[Floats, Floats
         For dark lines and for bright ones, in each direction.
     clutter : (height, width) array
     """
-    padded = np.pad(smooth(plane, 1.0), _REACH, "edge")
+    blurred = smooth(plane, 1.0)
+    padded = np.pad(blurred, _REACH, "edge")
     strength, least = np.empty((2, 4, *plane.shape), np.float32), np.full(plane.shape, np.inf, np.float32)
     _rises(padded, _FLANKS, strength, least)
-    clutter = np.maximum(_LEAST_TO_DEVIATION * smooth(least, _CLUTTER_SIGMA), floor, dtype=np.float32)
+    # Blurred clutter has long ridges of its own. It shows in how little a further blur takes away.
+    sharpness = min(np.abs(plane - blurred).mean() / max(least.mean(), 1e-30) / _SHARP, 1)
+    scale = np.float32(_LEAST_TO_DEVIATION * (1 + _BLURRED_EXTRA * (1 - sharpness)))
+    clutter = np.maximum(scale * smooth(least, _CLUTTER_SIGMA), floor, dtype=np.float32)
     _two_sided(strength.reshape(8, -1), 1 / clutter.ravel())
     return strength, clutter
 

@@ -96,7 +96,7 @@ class _Level:
             for sign in self.signs:
                 paths, dark, found = best_paths(strength[int(sign < 0)], usable), sign * plane, []
                 known = wiped != 0 if index else wiped == sign
-                for path in map(paths.__getitem__, range(len(paths))):
+                for path in paths:
                     if not _is_halo(path, known, zoom):
                         found.append(fit_strokes(path, dark, zoom))
                 if found:
