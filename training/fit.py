@@ -9,14 +9,14 @@ from scenes import draw_scene
 from shapesight.core.picture import Picture
 from shapesight.core.pool import imap
 from shapesight.core.runs import areas, group_runs, row_runs
-from shapesight.find.candidates import Candidates, gather
+from shapesight.find.candidates import Candidates
 from shapesight.find.context import context_features
 from shapesight.find.features import as_rows, glance, read_candidates
 from shapesight.find.overlaps import find_overlaps
 from shapesight.find.planes import Planes
 from shapesight.find.propose.proposers import SOURCES
 from shapesight.find.pyramid import Pyramid
-from shapesight.find.scorer import GATE, TREES, WORTH_KEEPING, Scorer, chances, summarised
+from shapesight.find.scorer import GATE, TREES, WORTH_KEEPING, DefaultScorer, chances, summarised
 from shapesight.find.survey import survey_picture
 from shapesight.learn.forest import Boosting, Forest
 
@@ -30,7 +30,7 @@ def study(seed, gate=None):
     pyramid, parts = Pyramid(survey.planes, survey.tone, map), []
     for patch in (patch for level in pyramid.levels for patch in pyramid.patches(level)):
         view = patch.view()
-        found = gather(view, patch.cell, patch.closed, range(len(SOURCES)))
+        found = patch.gather(view, range(len(SOURCES)))
         rows = as_rows(glance(view, found))
         if gate is not None:
             found = found.take(chances(gate, rows) > GATE)
@@ -86,7 +86,7 @@ def main():
     gate = fit_gate(list(imap(study, GATE_SCENES)))
     found = list(imap(lambda seed: study(seed, gate), SCENES))
     first = fit_first(found)
-    np.savez_compressed(TREES, **Scorer(gate, first, *fit_second(found, first)).to_arrays())
+    np.savez_compressed(TREES, **DefaultScorer(gate, first, *fit_second(found, first)).to_arrays())
 
 
 if __name__ == "__main__":

@@ -83,6 +83,12 @@ def rescale(runs: Ragged, times: int) -> Ragged:
     return Ragged(values[order], runs.offsets * factor)
 
 
+def reading_order(runs: Ragged) -> Ints:
+    """The order of objects by their first pixels."""
+    y, x, _ = runs.values[runs.offsets[:-1]].T
+    return np.lexsort((x, y))
+
+
 def areas(runs: Ragged) -> Ints:
     """The pixel count of each object."""
     return np.diff(offsets_of(runs.values[:, 2] - runs.values[:, 1])[runs.offsets])

@@ -10,7 +10,7 @@ from shapesight.core.outlines import Outlines
 from shapesight.core.picture import Picture, grey
 from shapesight.core.pool import map_ranges
 from shapesight.core.ragged import Ragged
-from shapesight.core.runs import areas, connect, group_runs, row_runs
+from shapesight.core.runs import areas, connect, group_runs, reading_order, row_runs
 from shapesight.core.tracing import mask_outlines, pixel_edges
 from shapesight.core.types import Array, Bools, Ints
 from shapesight.find.planes import Planes
@@ -32,8 +32,7 @@ def given_runs(planes: Planes, settings: FindSettings) -> tuple[Ragged, dict[str
     picture = planes.picture
     if settings.labels:
         runs, labels = label_runs(picture)
-        y, x, _ = runs.values[runs.offsets[:-1]].T
-        order = np.lexsort((x, y))
+        order = reading_order(runs)
         return runs.take(order), {"label": labels[order]}
     pixels = (
         mask_runs(picture, settings.polarity) if settings.threshold is None else _beyond(planes, settings)
@@ -43,8 +42,7 @@ def given_runs(planes: Planes, settings: FindSettings) -> tuple[Ragged, dict[str
     from shapesight.find.propose.necks import split_objects
 
     runs, split = split_objects(pixels)
-    y, x, _ = runs.values[runs.offsets[:-1]].T
-    order = np.lexsort((x, y))
+    order = reading_order(runs)
     return runs.take(order), {"flags": np.where(split[order], "split", "").astype(object)}
 
 

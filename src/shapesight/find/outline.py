@@ -38,8 +38,14 @@ def bands_for(levels: Ints) -> Ints:
     return 1 + (3 << np.maximum(levels, 0).astype(np.int64)) // 2
 
 
-def outline_group(group: Group) -> Objects:
-    """The group's own objects, in its order, with their ``border`` and ``split`` flags."""
+def outline_group(group: Group, snap: bool) -> Objects:
+    """The group's own objects, in its order, with their ``border`` and ``split`` flags.
+
+    Without ``snap`` the outlines stay where the candidates have them.
+    """
+    if not len(group.own):
+        runs = group.candidates.runs
+        return Objects(runs, pixel_edges(runs), {"flags": np.empty(0, object)}, subpixel=True)
     level, runs = group.level, group.candidates.runs_at(group.level)
     bands, bounds = bands_for(group.candidates["level"][group.own] - level), boxes(runs.take(group.own))
     reach = margins(bands)[:, None]
@@ -51,7 +57,10 @@ def outline_group(group: Group) -> Objects:
     labels = paint(runs.take(order), window, order + 1)
     if valid is not None:
         labels[~valid] = OFF_PICTURE
-    fields = halfway_fields(planes, labels, group.own + 1, bounds - np.tile(window[:2], 2), bands)
+    # On a blank picture nothing draws an outline away from its label.
+    fields = halfway_fields(
+        planes if snap else planes[:1] * 0, labels, group.own + 1, bounds - np.tile(window[:2], 2), bands
+    )
     kept = _without_crumbs(fields.runs, shift(runs.take(group.own), -window[0], -window[1]), bands)
     outlines, contacts = _snapped(pixel_edges(kept), fields)
     outlines = outlines.with_points((outlines.rings.values + window[:2]) * 2**level)

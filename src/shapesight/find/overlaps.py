@@ -51,9 +51,12 @@ def find_overlaps(candidates: Candidates, others: Candidates | None = None) -> O
     return Overlaps(*(np.concatenate(each)[order] for each in halves))
 
 
-def select(ranks: Floats, overlaps: Overlaps, eligible: Bools) -> Bools:
-    """Take eligible candidates from the highest rank down, passing over those that clash with one taken."""
-    clash = overlaps.clashing
+def select(ranks: Floats, overlaps: Overlaps, eligible: Bools, barred: Bools | None = None) -> Bools:
+    """Take eligible candidates from the highest rank down, passing over those that clash with one taken.
+
+    ``barred`` marks further pairs that clash.
+    """
+    clash = overlaps.clashing if barred is None else overlaps.clashing | barred
     starts = np.searchsorted(overlaps.one[clash], np.arange(len(ranks) + 1))
     free = eligible.copy()
     _take_greedily(np.argsort(-ranks, kind="stable"), starts, overlaps.other[clash], free)

@@ -1,5 +1,6 @@
 """The cells of every level of a picture, ready to be sent to a worker."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from shapesight.core.pool import Mapper
 from shapesight.core.types import Box, Floats
-from shapesight.find.candidates import REACH
+from shapesight.find.candidates import REACH, Candidates, gather
 from shapesight.find.grid import cells, widen
 from shapesight.find.planes import Planes, halve
 from shapesight.find.view import Tone, View
@@ -31,20 +32,17 @@ class Patch:
         planes = self.source.read(self.window, self.level) if isinstance(self.source, Planes) else self.source
         return View.of(planes, self.level, self.tone)
 
-    def local(self, box: Box) -> Box:
-        """``box`` counted from the window's corner."""
-        left, top = self.window[:2]
-        return box[0] - left, box[1] - top, box[2] - left, box[3] - top
+    def gather(self, view: View, sources: Sequence[int]) -> Candidates:
+        """The cell's candidates, counted from the window's corner."""
+        x0, y0, x1, y1 = self.window
+        # One that reaches a side of the window, other than the picture's edge, may go on beyond it.
+        closed = x0 + (x0 > 0), y0 + (y0 > 0), x1 - (x1 < self.size[0]), y1 - (y1 < self.size[1])
+        cell, within = ((a - x0, b - y0, c - x0, d - y0) for a, b, c, d in (self.cell, closed))
+        return gather(view, cell, within, sources)
 
     @property
     def pixels(self) -> int:
         return (self.cell[2] - self.cell[0]) * (self.cell[3] - self.cell[1])
-
-    @property
-    def closed(self) -> Box:
-        """The window less one pixel on each side that is not the picture's edge."""
-        x0, y0, x1, y1 = self.window
-        return x0 + (x0 > 0), y0 + (y0 > 0), x1 - (x1 < self.size[0]), y1 - (y1 < self.size[1])
 
 
 @dataclass(frozen=True, eq=False)

@@ -193,7 +193,7 @@ def _project(flags: Array, images: Floats, planes: int, size: int, width: int) -
     """
     share, inner, outer, work = images[_SHARE], images[_INNER], images[_OUTER], images[_WORK]
     own, rim, nothing = flags[_OWN], flags[_GROWING], flags[_NOTHING]
-    inside = outside = 0.0
+    inside = outside = squares = 0.0
     for attempt in range(2):
         if attempt:  # Weigh the object again: only what looks like it, and its blurred rim least.
             for at in range(size):
@@ -218,7 +218,7 @@ def _project(flags: Array, images: Floats, planes: int, size: int, width: int) -
         for at in range(size):
             share[at] *= scale
             work[at] = share[at] * share[at]
-    if min(inside, outside) < 1e-6:
+    if min(inside, outside) < 1e-6 or squares < 1e-11:
         return 1e3, 0.0
     noise = _dot(outer, work, size) / outside
     grain = np.sqrt(max(_dot(inner, work, size) / inside - 1 + noise, 0.0))

@@ -10,7 +10,7 @@ import numpy as np
 from shapesight.core.objects import Objects
 from shapesight.core.pool import Mapper
 from shapesight.core.ragged import Ragged
-from shapesight.core.runs import connect, weld
+from shapesight.core.runs import connect, reading_order, weld
 from shapesight.core.types import Array, Ints
 from shapesight.find.candidates import Candidates
 from shapesight.find.given import outline_runs
@@ -34,25 +34,31 @@ def scene_bands(
     """For each row of cells that has any, its top and the objects that start in it, in reading order."""
     survey = survey_picture(planes, mapper)
     chosen = choose_objects(survey, settings, scorer, mapper)
-    planes = survey.planes
+    planes, snap = survey.planes, scorer is None or scorer.snap
     del survey
-    if not len(chosen):
-        nothing = replace(outline_runs(chosen.runs), subpixel=True).with_flag("border", np.empty(0, bool))
-        yield 0, _with_columns(nothing, chosen)
-        return
-    outlined = mapper(
-        partial(_outline, judge if settings.split is not False else None), _groups(planes, chosen)
-    )
     if settings.split is False:
-        outlined = iter([(0, _unsplit(Objects.concat([objects for _, objects in outlined])))])
+        yield 0, _in_order(_unsplit(outline_all(planes, chosen, snap, mapper)))
+        return
+    outlined = mapper(partial(_outline, snap, judge), _groups(planes, chosen))
     for top, parts in groupby(outlined, lambda part: part[0]):
-        band = Objects.concat([objects for _, objects in parts])
-        y, x, _ = band.runs.values[band.runs.offsets[:-1]].T
-        yield top, band[np.lexsort((x, y))]
+        yield top, _in_order(Objects.concat([objects for _, objects in parts]))
+
+
+def outline_all(planes: Planes, chosen: Candidates, snap: bool, mapper: Mapper = map) -> Objects:
+    return Objects.concat(
+        [objects for _, objects in mapper(partial(_outline, snap, None), _groups(planes, chosen))]
+    )
+
+
+def _in_order(objects: Objects) -> Objects:
+    return objects[reading_order(objects.runs)]
 
 
 def _groups(planes: Planes, chosen: Candidates) -> Iterator[tuple[int, Group]]:
     """Gather the candidates by the cell that holds their top left corner, each group with its neighbours."""
+    if not len(chosen):
+        yield 0, Group(planes, chosen, np.empty(0, np.int64))
+        return
     bounds = chosen.boxes()
     reach = bounds + margins(bands_for(chosen["level"]))[:, None] * [-1, -1, 1, 1]
     levels = np.ceil(np.log2((bounds[:, 2:] - bounds[:, :2]).max(axis=1) / _WIDEST)).clip(0).astype(np.int64)
@@ -82,9 +88,9 @@ def _equal_keys(keys: Array) -> list[Ints]:
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
 
 
-def _outline(judge: Judge | None, task: tuple[int, Group]) -> tuple[int, Objects]:
+def _outline(snap: bool, judge: Judge | None, task: tuple[int, Group]) -> tuple[int, Objects]:
     top, group = task
-    objects = outline_group(group)
+    objects = outline_group(group, snap)
     better = None if judge is None or group.level else recut(objects, judge)
     if better is not None:
         runs, origins = better
@@ -92,7 +98,7 @@ def _outline(judge: Judge | None, task: tuple[int, Group]) -> tuple[int, Objects
         own = own.with_columns(level=np.zeros(len(own), np.int8))
         others = group.candidates.take(np.setdiff1d(np.arange(len(group.candidates)), group.own))
         group = replace(group, candidates=Candidates.concat([own, others]), own=np.arange(len(own)))
-        objects = outline_group(group)
+        objects = outline_group(group, snap)
     return top, _with_columns(objects, group.candidates.take(group.own))
 
 

@@ -1,28 +1,50 @@
-"""The default scorer: three sets of trees, fitted to drawn scenes by ``training/fit.py``."""
+"""What a scorer does, and the default one: trees fitted to drawn scenes by ``training/fit.py``."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
 from shapesight.core.types import Array, Floats
-from shapesight.find.candidates import Candidates, gather
+from shapesight.find.candidates import Candidates
 from shapesight.find.context import CARRIED, context_features
 from shapesight.find.features import Reading, as_rows, glance, read_candidates
-from shapesight.find.overlaps import Overlaps
+from shapesight.find.overlaps import Overlaps, find_overlaps, select
 from shapesight.find.propose.proposers import SOURCES
 from shapesight.find.pyramid import Patch, Pyramid
 from shapesight.learn.forest import Forest
 
 TREES = Path(__file__).with_name("default_trees.npz")
 GATE, WORTH_KEEPING = 0.007, 0.03
+_CUT = 0.45
+
+
+class Scorer(Protocol):
+    """Decides which candidates are objects."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The names that it gives, if any."""
+
+    @property
+    def snap(self) -> bool:
+        """Whether its objects' outlines go to the halfway line."""
+
+    def levels(self, pyramid: Pyramid) -> Iterable[int]:
+        """The levels to search, the coarsest first."""
+
+    def look(self, patch: Patch) -> Candidates:
+        """A cell's likely candidates, in the coordinates of their level."""
+
+    def choose(self, candidates: Candidates) -> Candidates:
+        """The objects among all the likely candidates of a picture, each with its ``score``."""
 
 
 @dataclass(frozen=True, eq=False)
-class Scorer:
+class DefaultScorer:
     """Says how likely each candidate is to be one whole object.
 
     Attributes
@@ -38,13 +60,12 @@ class Scorer:
     first: Forest
     exact: Forest
     real: Forest
-    cut: float = 0.45
     names: tuple[str, ...] = ()
+    snap: bool = True
 
     def look(self, patch: Patch) -> Candidates:
-        """A cell's likely candidates, in the coordinates of their level."""
         view = patch.view()
-        candidates = gather(view, patch.local(patch.cell), patch.local(patch.closed), range(len(SOURCES)))
+        candidates = patch.gather(view, range(len(SOURCES)))
         candidates = candidates.take(chances(self.gate, as_rows(glance(view, candidates))) > GATE)
         reading = read_candidates(view, candidates)
         likely = summarised(candidates, reading, chances(self.first, as_rows(reading.features)))
@@ -52,6 +73,11 @@ class Scorer:
 
     def levels(self, pyramid: Pyramid) -> Iterable[int]:
         return pyramid.levels
+
+    def choose(self, candidates: Candidates) -> Candidates:
+        overlaps = find_overlaps(candidates)
+        scored = self.conclude(candidates, overlaps)
+        return scored.take(select(scored["rank"], overlaps, scored["score"] >= _CUT))
 
     def conclude(self, candidates: Candidates, overlaps: Overlaps) -> Candidates:
         """Add the final ``score`` and ``rank``, from 0 to 1, to all the candidates of a picture."""
@@ -79,9 +105,11 @@ class Scorer:
 
 
 @cache
-def default_scorer() -> Scorer:
+def default_scorer() -> DefaultScorer:
     with np.load(TREES) as file:
-        return Scorer.from_arrays({name: each if each.ndim else each.item() for name, each in file.items()})
+        return DefaultScorer.from_arrays(
+            {name: each if each.ndim else each.item() for name, each in file.items()}
+        )
 
 
 def chances(forest: Forest, rows: Array) -> Floats:

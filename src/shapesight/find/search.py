@@ -9,7 +9,7 @@ from shapesight.core.ragged import Ragged
 from shapesight.core.types import Bools, Ints
 from shapesight.find.candidates import Candidates
 from shapesight.find.grid import meeting
-from shapesight.find.overlaps import find_overlaps, select
+from shapesight.find.overlaps import find_overlaps
 from shapesight.find.pyramid import Patch, Pyramid
 from shapesight.find.scorer import Scorer, default_scorer
 from shapesight.find.settings import FindSettings
@@ -95,10 +95,7 @@ class _Search:
         return allowed
 
     def _choose(self, parts: list[Candidates]) -> Candidates:
-        found = Candidates.concat(parts)
-        overlaps = find_overlaps(found)
-        found = self.scorer.conclude(found, overlaps)
-        return found.take(select(found["rank"], overlaps, found["score"] >= self.scorer.cut))
+        return self.scorer.choose(Candidates.concat(parts))
 
     def _is_needed(self, level: int, parts: list[Candidates], pyramid: Pyramid) -> bool:
         """Whether a costly level could add to the coarser ones, going by them and by its busiest places."""

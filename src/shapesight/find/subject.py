@@ -29,7 +29,7 @@ def plain_objects(picture: Picture) -> Objects | None:
     level = 0
     while values.shape[0] * values.shape[1] > _PIXELS and min(values.shape[:2]) >= 32:
         height, width = (side // 2 * 2 for side in values.shape[:2])
-        values = sum(values[y:height:2, x:width:2].astype(np.float32) for y in (0, 1) for x in (0, 1))
+        values = np.sum([values[y:height:2, x:width:2] for y in (0, 1) for x in (0, 1)], 0, np.float32)
         level += 1
     distance, unevenness = _from_ground(np.stack([smooth(plane, 1.0) for plane in values.transpose(2, 0, 1)]))
     threshold = _halfway(distance[::2, ::2])
@@ -68,7 +68,7 @@ def _figure(distance: Floats) -> Bools:
     """The pixels that are not ground, given their distances from it over the threshold."""
     shadow = (distance < _SHADOW) & (edge_strength(distance) < _SOFT)
     open_ = (distance <= 1) | shadow
-    regions = paint(connect(row_runs(open_)[0]), (0, 0, *distance.shape[::-1]))
+    regions = paint(connect(row_runs(open_)[0]), (0, 0, distance.shape[1], distance.shape[0]))
     # A hole shows the ground. A highlight or a mark only comes near its tone.
     sizes = np.bincount(regions.ravel())
     clear = np.bincount(regions[distance < 0.5], minlength=len(sizes))

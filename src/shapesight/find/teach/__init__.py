@@ -1,0 +1,1 @@
+"""Learning from annotated scenes which candidates are objects, and their names."""

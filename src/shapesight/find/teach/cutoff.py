@@ -1,0 +1,83 @@
+"""Choosing a taught scorer's cut-off and its kind of outline, by F1 on held-out opinions."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from shapesight.core.pool import imap
+from shapesight.core.types import Floats
+from shapesight.find.candidates import Candidates
+from shapesight.find.scene import outline_all
+from shapesight.find.teach.scenes import Page
+from shapesight.find.teach.taught import TaughtScorer, nesting
+from shapesight.measure.boxes import match_boxes, overlapping, pair_overlaps
+
+_CUTS = np.arange(0.15, 0.9, 0.05)
+_USUAL = 0.42  # With true chances, the best cut-off is half the F1 reached.
+_CLEARLY = 0.02  # Outlines leave the halfway line only for a gain in mean overlap above this.
+
+
+class Accuracy(NamedTuple):
+    """At a box overlap of 0.5; an object with the wrong name is a miss and a false alarm."""
+
+    detection: float
+    precision: float
+    f1: float
+
+
+def calibrated(
+    scorer: TaughtScorer, pages: Sequence[tuple[Page, Candidates]]
+) -> tuple[TaughtScorer, Accuracy]:
+    truths = [page for page, _ in pages]
+    scorer = replace(scorer, crowding=_crowding([page.truth.boxes for page in truths]))
+    by_cut = list(zip(*imap(lambda page: scorer.choices(page[1], _CUTS), pages), strict=True))
+    scores = np.array(
+        [_compare(truths, chosen, [each.boxes() for each in chosen])[0].f1 for chosen in by_cut]
+    )
+    # A few objects give a jagged curve, on which the usual cut-off is a better guess than the peak.
+    objects = sum(len(page.truth.boxes) for page in truths)
+    scores = np.convolve(np.pad(scores, 2, "edge"), [1, 2, 3, 2, 1], "valid") / 9
+    best = int((scores - 3 * (_CUTS - _USUAL) ** 2 / np.sqrt(objects)).argmax())
+
+    def outlined(snap: bool) -> tuple[Accuracy, float]:
+        def boxes(task: tuple[Page, Candidates]) -> tuple[Floats, Candidates]:
+            assert task[0].planes is not None
+            objects = outline_all(task[0].planes, task[1], snap)
+            return np.column_stack([objects[name] for name in ("x0", "y0", "x1", "y1")]), objects
+
+        bounds, objects = zip(*imap(boxes, zip(truths, by_cut[best], strict=True)), strict=True)
+        return _compare(truths, objects, bounds)
+
+    (snapped, snapped_fit), (held, held_fit) = outlined(True), outlined(False)
+    snap = held_fit <= snapped_fit + _CLEARLY
+    return replace(scorer, cut=round(float(_CUTS[best]), 2), snap=snap), snapped if snap else held
+
+
+def _crowding(boxes: Sequence[Floats]) -> float:
+    """How far true boxes lie in each other, but for one object in fifty."""
+    deepest = []
+    for each in boxes:
+        one, other, _ = overlapping(each, each, 1e-3)
+        depths = np.zeros(len(each))
+        np.maximum.at(depths, one, nesting(each[one], each[other]) * (one != other))
+        deepest.append(depths)
+    return max(0.55, float(np.quantile(np.concatenate(deepest), 0.98)))
+
+
+def _compare(
+    pages: Sequence[Page], tables: Sequence[Candidates], bounds: Sequence[Floats]
+) -> tuple[Accuracy, float]:
+    """The accuracy, and the mean overlap of a true box with its match."""
+    hits = found = true = fit = 0.0
+    for page, table, boxes in zip(pages, tables, bounds, strict=True):
+        matches = match_boxes(boxes, page.truth.boxes)
+        rows = np.flatnonzero(matches >= 0)
+        fit += pair_overlaps(boxes[matches[rows]], page.truth.boxes[rows]).sum()
+        named = page.truth.names is not None and "name" in table.columns
+        hits += (table["name"][matches[rows]] == page.truth.names[rows]).sum() if named else len(rows)
+        found, true = found + len(boxes), true + len(matches)
+    return Accuracy(hits / max(true, 1), hits / max(found, 1), 2 * hits / max(found + true, 1)), fit / max(
+        true, 1
+    )
