@@ -11,7 +11,7 @@ from shapesight.io.guards import PathLike
 
 if TYPE_CHECKING:
     from shapesight.find.ribbons.kind import RibbonKind
-    from shapesight.find.scorer import Scorer
+    from shapesight.find.teach.taught import TaughtScorer
     from shapesight.name.library import Library
     from shapesight.odd.normal import Normal
 
@@ -23,7 +23,7 @@ _KIND = "shapesight model"
 # A part's code is imported only if a model holds that part, which keeps a scan's start short.
 _PARTS = {
     "library": ("shapesight.name.library", "Library"),
-    "scorer": ("shapesight.find.scorer", "Scorer"),
+    "scorer": ("shapesight.find.teach.taught", "TaughtScorer"),
     "normal": ("shapesight.odd.normal", "Normal"),
     "ribbons": ("shapesight.find.ribbons.kind", "RibbonKind"),
 }
@@ -46,7 +46,7 @@ class Model:
     """
 
     library: "Library | None" = None
-    scorer: "Scorer | None" = None
+    scorer: "TaughtScorer | None" = None
     normal: "Normal | None" = None
     ribbons: "RibbonKind | None" = None
 
