@@ -3,51 +3,28 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from shapesight.cli import console
+from shapesight.cli import console, options
+from shapesight.cli.options import option
 from shapesight.core.errors import UsageError
 
 _LISTED = 5
-_CHOICE = "What a person would pick"
+_GOOD, _CHOICE = "Good examples", "What a person would pick"
 
 
 def command(
-    shapes: Annotated[
-        list[Path],
-        typer.Argument(metavar="SHAPE...", help="Files that hold one shape each, or folders of them."),
-    ],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", help="The table; a report goes beside it.")
-    ] = Path("odd.csv"),
-    normal: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Compare with the known good examples in this folder.")
+    shapes: options.Shapes,
+    output: options.OutputTable = Path("odd.csv"),
+    normal: Annotated[Path | None, option(_GOOD, "Compare with those in this folder.", metavar="DIR")] = None,
+    model: Annotated[Path | None, option(_GOOD, "Compare with those in this model.", metavar="FILE")] = None,
+    pixel_size: Annotated[
+        str | None, option(options.SIZES, "Such as 0.25mm. Reasons use it, and size counts.", metavar="L")
     ] = None,
-    model: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Compare with the good examples in this model.")
-    ] = None,
-    choice: Annotated[
-        bool,
-        typer.Option(
-            "--choice", help="Also give Maruyama's first and second choice.", rich_help_panel=_CHOICE
-        ),
-    ] = False,
+    choice: Annotated[bool, option(_CHOICE, "Give Maruyama's first and second choice.", "--choice")] = False,
     weights: Annotated[
-        int | None,
-        typer.Option(
-            min=1,
-            max=6,
-            help="Choose by this one of his weight vectors, not the third.",
-            rich_help_panel=_CHOICE,
-        ),
+        int | None, option(_CHOICE, "Choose by this weight vector of his (default: 3).", min=1, max=6)
     ] = None,
     picks: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE",
-            help="Choose by weights fitted to your own picks: a table of set, image, picked.",
-            rich_help_panel=_CHOICE,
-        ),
+        Path | None, option(_CHOICE, "Fit the weights to a table of set, image, picked.", metavar="FILE")
     ] = None,
 ) -> None:
     """Say which shapes are odd, why and where.
@@ -58,16 +35,18 @@ def command(
     """
     from shapesight.odd.attention import WEIGHTS, ChoiceRule
     from shapesight.run import choices, odd
+    from shapesight.run.shapes import checked_inputs
 
     if normal and model:
         raise UsageError("give --normal or --model, not both")
-    paths = odd.checked_inputs(shapes, output, [each for each in (normal, model, picks) if each])
+    paths = checked_inputs(shapes, output, [*filter(None, (model, picks))], b"odd_reason", "Odd shapes")
+    pixel = odd.parse_pixel(pixel_size)
     rule = ChoiceRule(WEIGHTS[weights or 3])
     if picks:
         rule = choices.fit_choices(*choices.read_picks(picks), rule)
     with console.progress() as batch:
         good = odd.read_normal(normal, batch) if normal else odd.stored_normal(model) if model else None
-        paths, result = odd.judge_files(paths, good, batch)
+        paths, result = odd.judge_files(paths, good, pixel, batch)
         ranks = choices.choice_column(paths, rule) if choice or weights or picks else None
         odd.write_oddness(output, paths, result, good, {} if ranks is None else {"choice": ranks})
 

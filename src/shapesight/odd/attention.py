@@ -168,7 +168,7 @@ def fit_weights(
     from scipy import sparse
     from scipy.optimize import linprog
 
-    leads = []
+    leads: list[Floats] = []
     for features, picked in zip(sets, picks, strict=True):
         table, attention = _tables(features, rule)
         terms = _oddest_lowest(attention[:, None] * table, rule)

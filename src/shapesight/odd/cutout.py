@@ -19,7 +19,6 @@ from shapesight.odd.description import pixel_of
 _AREA, _EXTENT = 128**2, 1024  # The most pixels that a cut-out spends on the object, and along it.
 _MARGIN = 12
 _RIM = 4  # Pixels beyond the outline that still count, in case it misses a bright edge or a fine tip.
-_NOISE = 0.7
 _SHADING = 6.0  # What changes more slowly than a blur this wide is taken for light.
 
 
@@ -97,7 +96,7 @@ class Cutout:
             return np.zeros_like(pixels)
         values = pixels - np.median(pixels[:, around], axis=1)[:, None, None]
         contrast = np.sqrt(np.mean(values[:, inside] ** 2)) + np.float32(1e-9)
-        detail = np.stack([smooth(layer, _NOISE) - smooth(layer, _SHADING) for layer in values])
+        detail = np.stack([smooth(layer, 1.0) - smooth(layer, _SHADING) for layer in values])
         return detail * (smooth(near, 1.0) / contrast)
 
     def _cover(self, outlines: Outlines) -> Floats:
@@ -116,7 +115,7 @@ def _reduced(picture: Picture, corner: Floats, step: float, size: tuple[int, int
     values = np.pad(values, [(y0 - low[1], high[1] - y1), (x0 - low[0], high[0] - x1), (0, 0)], "edge")
     box = (*(corner - low), *(corner - low + np.multiply(size, step)))
     channels = (Image.fromarray(np.ascontiguousarray(channel)) for channel in values.transpose(2, 0, 1))
-    return np.stack([channel.resize(size, Image.Resampling.BILINEAR, box) for channel in channels])
+    return np.array([channel.resize(size, Image.Resampling.BILINEAR, box) for channel in channels])
 
 
 def _grown(mask: Bools, pixels: int) -> Bools:

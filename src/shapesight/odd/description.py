@@ -13,9 +13,10 @@ from shapesight.core.pool import imap
 from shapesight.core.ragged import Ragged
 from shapesight.core.shape import Shape
 from shapesight.core.types import Array, Bools, Floats, Ints
-from shapesight.measure.pose import as_complex, as_points, outer_rings, resample
+from shapesight.core.units import PIXELS
+from shapesight.measure.pose import as_complex, as_points, resample
 from shapesight.odd.fitting import outward_normals
-from shapesight.odd.traits import TRAITS, counted_rings, measure_traits
+from shapesight.odd.traits import SIZES, TRAITS, Parts, measure_traits
 
 if TYPE_CHECKING:
     from shapesight.odd.normal import Normal
@@ -59,7 +60,7 @@ class Description:
 
     rows: Array
     holes: Ragged
-    unit: str = "px"
+    unit: str = PIXELS
     free_size: bool = False
 
     @classmethod
@@ -76,6 +77,9 @@ class Description:
 
     def take(self, rows: Ints) -> "Description":
         return replace(self, rows=self.rows[rows], holes=self.holes.take(rows))
+
+    def row(self, index: int) -> "Description":
+        return self.take(np.array([range(len(self))[index]]))
 
     @property
     def guessed(self) -> Bools:
@@ -97,7 +101,8 @@ class Description:
             lengths *= factor
         rows["to_pixels"] /= factor
         scaled = replace(self, rows=rows, holes=Ragged(holes, self.holes.offsets), unit=unit)
-        scaled.trait("area")[:] += 2 * np.log(factor)
+        for name, power in SIZES.items():
+            scaled.trait(name)[:] += power * np.log(factor)
         return scaled
 
     def to_arrays(self) -> dict[str, Any]:
@@ -127,7 +132,7 @@ def ring_points(records: Array) -> Array:
 
 
 def describe(
-    objects: Objects, *, scale: Floats | None = None, unit: str = "px", normal: "Normal | None" = None
+    objects: Objects, *, scale: Floats | None = None, unit: str = PIXELS, normal: "Normal | None" = None
 ) -> Description:
     """Describe a block of objects for ``odd.judge.judge``.
 
@@ -156,11 +161,12 @@ def describe_shapes(shapes: Sequence[Shape], normal: "Normal | None" = None) -> 
     """Describe separate figures, whose sizes may differ for no reason."""
     outlines = Outlines.from_rings([shape.rings for shape in shapes])
     description = describe_outlines(outlines, np.broadcast_to(np.eye(2), (len(shapes), 2, 2)))
-    description.rows["grain"] *= [pixel_of(shape) for shape in shapes]
+    pixels = [pixel_of(shape) for shape in shapes]
+    description.rows["grain"] *= pixels
     description.rows["cut"] = [_cut(shape) for shape in shapes]
     if normal is not None:
         normal.inspect(description, shapes)
-    return replace(description, free_size=True)
+    return replace(description, unit=PIXELS if any(pixels) else "units", free_size=True)
 
 
 def describe_outlines(outlines: Outlines, scales: Floats) -> Description:
@@ -183,16 +189,16 @@ def _describe_part(outlines: Outlines, scales: Floats) -> Description:
     outlines = outlines.with_points(np.column_stack([a * x + b * y, c * x + d * y]))
     to_pixels = np.linalg.inv(scales)
 
+    parts = Parts.of(outlines)
+    by_area = np.lexsort((parts.areas, outlines.owners))
+    hole, outer = by_area[outlines.offsets[:-1]], by_area[outlines.offsets[1:] - 1]
     rows = np.zeros(len(outlines), _ROW)
-    rows["outer"] = _ring_records(outer_rings(outlines), to_pixels, POINTS)
-    rows["traits"] = measure_traits(outlines, ring_points(rows["outer"]))
-    rows["spot"]["oddness"] = np.nan
-    rows["to_pixels"], rows["grain"] = to_pixels, np.sqrt(np.abs(determinants))
+    rows["outer"] = _ring_records(outlines.rings.take(outer), to_pixels, POINTS)
+    rows["traits"] = measure_traits(outlines, parts, ring_points(rows["outer"]), rows["outer"]["radius"])
+    rows["to_pixels"], rows["grain"], rows["spot"] = to_pixels, np.sqrt(np.abs(determinants)), np.nan
 
-    areas = counted_rings(outlines)
-    largest = np.lexsort((areas, outlines.owners))[outlines.offsets[:-1]]
-    holed = areas[largest] < 0
-    holes = _ring_records(outlines.rings.take(largest[holed]), to_pixels[holed], HOLE_POINTS)
+    holed = parts.areas[hole] < 0
+    holes = _ring_records(outlines.rings.take(hole[holed]), to_pixels[holed], HOLE_POINTS)
     holes["points"] = holes["points"][:, ::-1]
     return Description(rows, Ragged(holes, np.concatenate([[0], np.cumsum(holed)])))
 
@@ -229,7 +235,7 @@ def _contacts(runs: Ragged, rows: Array, split: Bools) -> Bools:
         run = (np.searchsorted(starts, keys, side="right") - 1).clip(0)
         inside = (keys >= starts[run]) & (keys < starts[run] + lengths[run])
         near |= inside & (owners[run] != np.flatnonzero(split)[:, None])
-    return near | np.roll(near, 1, axis=1) | np.roll(near, -1, axis=1)
+    return np.any([np.roll(near, shift, axis=1) for shift in range(-2, 3)], axis=0)
 
 
 def pixel_of(shape: Shape) -> float:

@@ -8,13 +8,13 @@ from shapesight.core.types import Array, Bools, Floats
 from shapesight.core.units import format_length
 from shapesight.odd.description import Description, in_pixels, ring_points
 from shapesight.odd.fitting import fit_rings, outward_normals
-from shapesight.odd.kinds import sample_of
 from shapesight.odd.traits import TRAITS
-from shapesight.odd.usual import CUES, FORM, OUTLINE, SPOT, Template, Usual
+from shapesight.odd.usual import ABSTRACT, CUES, FORM, OUTLINE, SPOT, Template, Usual
 
 _SIDES = "right", "lower right", "bottom", "lower left", "left", "upper left", "top", "upper right"
-_ABSTRACT = [CUES.index(name) for name in ("meanvdn", "dive", "p_a_s")]
-_SHOWN, _DOTS = 3, 200
+_LENGTH, _AREA, _ELONGATION = map(CUES.index, ("length", "area", "elongation"))
+_SHOWN = 3
+_NOWHERE = np.full(2, np.nan), 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +61,9 @@ class _Finding:
 
 def explain(one: Description, usual: Usual, ratings: Floats) -> Evidence:
     """The evidence on a description of one object, given its rating on each cue."""
-    others = usual.values[sample_of(np.arange(len(usual.values)), _DOTS)]
-    findings: dict[int, _Finding] = {}
-    outline, laid = [], []
+    others, findings = usual.values, {}
+    outline: list[Floats] = []
+    laid: list[Floats] = []
     rings = (one.rows["outer"], usual.outline, one.guessed), (one.holes.values, usual.hole, None)
     for cue, (record, template, guessed) in enumerate(rings):
         outline.extend(in_pixels(ring_points(record), record, one.rows["to_pixels"]))
@@ -74,9 +74,9 @@ def explain(one: Description, usual: Usual, ratings: Floats) -> Evidence:
     cues = _attended(ratings, {cue for cue, finding in findings.items() if finding.broad})
     for cue in set(cues) - set(findings):
         findings[cue] = _spot(one, others[:, cue]) if cue == SPOT else _trait(one, cue, others[:, cue])
-    first = findings[cues[0]]
-    place = np.full(2, np.nan) if first.place is None else first.place
-    return Evidence(first.reason, place, first.reach, outline, laid, [findings[cue].spread for cue in cues])
+    placed = [findings[cue] for cue in cues if cue == cues[0] or (cue == SPOT and ratings[cue] > 1)]
+    place, reach = next(((each.place, each.reach) for each in placed if each.place is not None), _NOWHERE)
+    return Evidence(placed[0].reason, place, reach, outline, laid, [findings[cue].spread for cue in cues])
 
 
 def _attended(ratings: Floats, broad: set[int]) -> list[int]:
@@ -85,7 +85,9 @@ def _attended(ratings: Floats, broad: set[int]) -> list[int]:
     ratings[OUTLINE], ratings[FORM] = max(ratings[OUTLINE], ratings[FORM]), -1
     cues = np.argsort(-ratings, kind="stable").tolist()
     # "Bent" or "too few holes" says more than the gap that it leaves, and a gap more than "lobed".
-    vagueness = {cue: 1 for cue in broad} | dict.fromkeys(_ABSTRACT, 2) | {CUES.index("area"): 0.5}
+    vagueness = {_ELONGATION: 1, _AREA: 2} | dict.fromkeys(broad, 4) | dict.fromkeys([*ABSTRACT, SPOT], 5)
+    if ratings[_ELONGATION] <= 1:  # An object that is larger all over is not called long.
+        vagueness[_LENGTH] = 3
     flags = [cue for cue in cues if ratings[cue] > max(1, ratings.max() / 5)]
     first = min(flags, key=lambda cue: vagueness.get(cue, 0), default=cues[0])
     return [first, *(cue for cue in cues if cue != first and ratings[cue] > 0.75)][:_SHOWN]
@@ -104,33 +106,26 @@ def _gap(
     others = radius * np.minimum(others + template.slack[at], 5 * others)
     depth = abs(gaps[at]) * radius
     finest = max(0.1 * one.rows["grain"][0], 0.001 * radius)
-    size, within = (format_length(gap, one.unit) for gap in (depth, max(_most(others, depth), finest)))
+    size, within = (format_length(gap, one.unit) for gap in (depth, others.max(initial=finest)))
 
-    is_hole = guessed is None
-    broad = np.mean(np.abs(gaps) > abs(gaps[at]) / 3) > 0.2
+    is_hole, outside = guessed is None, gaps[at] > 0
+    part, where = "hole" if is_hole else "outline", _side(drawn[-1] - record["centre"][0])
+    broad = bool(np.mean(np.abs(gaps) > abs(gaps[at]) / 3) > 0.2)
     if broad:
-        what = (
-            f"{'hole' if is_hole else 'outline'} {size} {'outside' if gaps[at] > 0 else 'inside'} the usual"
-        )
+        what = f"{part} {size} {'outside' if outside else 'inside'} the usual at the {where}"
     else:
-        what = f"notch {size} deep" if (gaps[at] > 0) == is_hole else f"bump {size} high"
-    where = _side(drawn[-1] - record["centre"][0]) + (" of the hole" if is_hole and not broad else "")
-    label = "worst gap in the hole" if is_hole else "worst gap in the outline"
-    spread = Spread(label, depth, others, size, f"within {within}")
-    reason = f"{what} at the {where}; the others are within {within}"
-    return _Finding(reason, spread, drawn[-1], 1.3 * depth / one.pixel_sizes[0] * ~broad, bool(broad)), drawn[
-        :-1
-    ]
+        what = f"notch {size} deep" if outside == is_hole else f"bump {size} high"
+        what += f" at the {where}" + " of the hole" * is_hole
+    spread = Spread(f"worst gap in the {part}", depth, others, size, f"within {within}")
+    reach = 0 if broad else 1.3 * depth / one.pixel_sizes[0]
+    return _Finding(f"{what}; the others are within {within}", spread, drawn[-1], reach, broad), drawn[:-1]
 
 
 def _trait(one: Description, cue: int, others: Floats) -> _Finding:
     trait = TRAITS[CUES[cue]]
     value, others = float(trait.numbers(one.trait(CUES[cue]))[0]), trait.numbers(others)
-    ends = -_most(-others, -value), _most(others, value)
-    text, span = (
-        trait.text(value, one.unit),
-        " to ".join(dict.fromkeys(trait.text(end, one.unit) for end in ends)),
-    )
+    text, low, high = (trait.text(number, one.unit) for number in (value, others.min(), others.max()))
+    span = low if low == high else f"{low} to {high}"
     word = trait.higher if value > np.median(others) else trait.lower
     reason = f"{word}: {trait.label} {text}; the others have {span}"
     return _Finding(reason, Spread(trait.label, value, others, text, span))
@@ -142,19 +137,12 @@ def _spot(one: Description, others: Floats) -> _Finding:
     central = np.hypot(*offset) < 0.2 * one.rows["outer"]["radius"][0] * np.abs(one.rows["to_pixels"]).max()
     tone = "light" if spot["lighter"] > 0.6 else "dark" if spot["lighter"] < -0.6 else "unusual"
     where = f"{'centre' if central else _side(offset)}, about {format_length(spot['width'], one.unit)} across"
-    typical = max(np.median(others), 0.1)
+    typical = max(float(np.median(others)), 0.1)
     value, others = spot["oddness"] / typical, others / typical
-    most = f"{max(_most(others, value), 1):.1f}"
+    most = f"{others.max(initial=1):.1f}"
     reason = f"{tone} spot at the {where}, {value:.1f} times the usual blemish; good ones are within {most}"
     spread = Spread("worst spot over the usual", value, others, f"{value:.1f}", f"within {most}")
     return _Finding(reason, spread, spot["place"].astype(np.float64), spot["width"] / one.pixel_sizes[0])
-
-
-def _most(others: Floats, value: float) -> float:
-    """What nearly all the others stay below, leaving out the object itself and any as far out."""
-    middle = np.median(others)
-    sound = others[others <= middle + abs(value - middle) / 2]
-    return float(np.quantile(sound, 0.99, method="nearest"))
 
 
 def _side(offset: Floats) -> str:

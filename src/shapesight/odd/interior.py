@@ -1,33 +1,23 @@
-"""Comparing an object's looks with good ones, patch by patch.
-
-Each patch is compared with the nearest patch that any good one has at about the same place, so a part
-may be like one example here and like another there. What the good ones do when each is left out in
-turn says how much difference is usual at each place, and sets the limit.
-"""
+"""The looks of the good ones of one kind, and the worst spot on another object."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from shapesight.core.errors import InputError
-from shapesight.core.jit import fast_kernel
 from shapesight.core.pool import imap
 from shapesight.core.shape import Shape
 from shapesight.core.types import Array, Floats
-from shapesight.filters.smoothing import smooth
 from shapesight.measure.pose import as_points
 from shapesight.odd.cutout import Cutout
 from shapesight.odd.description import Description
-from shapesight.odd.limits import spot_limit
-from shapesight.odd.posing import CELL, Grid, Pose, Target, edge_maps
+from shapesight.odd.patches import SIDE, STEP, PatchBank
+from shapesight.odd.posing import Grid, Pose, Target, edge_maps
 
-_PATCH = 3  # Cells along a patch's side.
-_PLAY = 4  # Pixels by which a patch may be moved to find its match.
-_STEADIEST = {False: 0.002, True: 0.01}  # The least deviation believed of photos, and of silhouettes.
-_LEAST_LIMIT = 3.0
+_PHOTO_NOISE, _SILHOUETTE_NOISE = 0.002, 0.01
 _COARSEST = 1.5  # An object in pixels this much coarser than the good ones' cannot look like them.
+_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -52,13 +42,15 @@ class Spot:
 
 @dataclass(frozen=True, eq=False)
 class _View:
+    """A cut-out's layers, their edges, and the poses in it that the outline allows."""
+
     layers: Floats
     edges: list[Floats]
     poses: list[Pose]
 
 
 class Interior:
-    """The looks of the good ones of one kind.
+    """Learned from the good ones' cut-outs, their description and their median ring.
 
     Attributes
     ----------
@@ -67,76 +59,63 @@ class Interior:
     """
 
     def __init__(self, cutouts: Sequence[Cutout], description: Description, ring: Array) -> None:
-        channels = {len(cutout.pixels) for cutout in cutouts}
-        self._channels = max(channels) if len(channels) == 1 else 0
-        self._least_radius = 0.98 * description.rows["outer"]["radius"].min()
-        pixel = np.median([cutout.step for cutout in cutouts] / description.rows["outer"]["radius"])
-        self._grid = grid = Grid.over(ring, float(pixel))
-        views = list(
-            imap(lambda row: self._view(cutouts[row], description.take(np.array([row]))), range(len(cutouts)))
-        )
+        radii, rows = description.rows["outer"]["radius"], range(len(cutouts))
+        self._channels = len(cutouts[0].pixels)
+        self._least_radius = 0.98 * radii.min()
+        self._grid = grid = Grid.over(ring, float(np.median([cutout.step for cutout in cutouts] / radii)))
+        views = list(imap(lambda row: self._view(cutouts[row], description.row(row)), rows))
         # Where the outline leaves the angle open, a mean would have no marks to go by.
-        posed = [(view.edges, view.poses[0]) for view in (views if len(grid.symmetries) == 1 else views[:1])]
-        for _ in range(3):
-            self._target = Target(grid.size, posed)
-            posed = list(imap(lambda view: (view.edges, self._register(view)), views))
-        chips = np.array([self._chip(view, pose) for view, (_, pose) in zip(views, posed, strict=True)])
-        self._bank = np.pad(chips, [(0, 0), (0, 0), (_PLAY, _PLAY), (_PLAY, _PLAY)])
-        self._middle = np.median(chips, axis=0)
-
-        gaps = np.array(list(imap(lambda row: self._distances(chips[row], row), range(len(chips)))))
-        self._mean, self._deviation = self._usual(gaps)
-        left_out = (self._usual(np.delete(gaps, row, axis=0)) for row in range(len(gaps)))
-        worst = np.array(
-            [((own - mean) / unit).max() for own, (mean, unit) in zip(gaps, left_out, strict=True)]
-        )
-        self._limit = max(spot_limit(worst.clip(1)), _LEAST_LIMIT)
-        self.oddness = worst.clip(0) / self._limit
+        poses = [view.poses[0] for view in (views if len(grid.symmetries) == 1 else views[:1])]
+        for _ in range(_ROUNDS):
+            self._target = Target(grid.size, [view.edges for view in views[: len(poses)]], poses)
+            poses = list(imap(self._register, views))
+        chips = np.array([self._chip(view, pose) for view, pose in zip(views, poses, strict=True)])
+        self._median = np.median(chips, axis=0)
+        self._bank = PatchBank(chips, _PHOTO_NOISE if self._channels else _SILHOUETTE_NOISE)
+        self.oddness = self._bank.oddness
 
     def inspect(self, shape: Shape, one: Description) -> Spot | None:
         """The worst patch of a shape, given its description, or None if its looks cannot be compared."""
-        cutout = Cutout.of(shape)
-        if self._channels and len(cutout.pixels) not in (0, self._channels):
-            raise InputError(
-                f"{shape.source or 'the picture'}: has {len(cutout.pixels)} channel(s), and the good "
-                f"examples have {self._channels}; take both with the same camera"
-            )
-        frame = shape.picture if one.rows["cut"][0] else None
-        # An object that only grazes the border is as large as a good one, and can still be posed.
-        grazes = self._channels and one.rows["outer"]["radius"][0] / one.pixel_sizes[0] >= self._least_radius
-        if (one.rows["cut"][0] and not grazes) or len(cutout.pixels) < self._channels:
+        if not self._comparable(shape, one):
             return None
+        cutout = Cutout.of(shape)
         view = self._view(cutout, one)
         if abs(view.poses[0].across) * _COARSEST < 1:
             return None
         pose = self._register(view)
         chip = self._chip(view, pose)
-        ratings = (self._distances(chip, -1) - self._mean) / self._deviation
-
-        def on_picture(z: Any) -> Any:
-            return cutout.corner + cutout.step * pose(z - complex(*self._grid.size) / 2)
-
-        side = CELL * _PATCH
-        width = side * abs(pose.across) * cutout.step
-        if frame is not None:
-            y, x = CELL * np.indices(ratings.shape) + side / 2
+        ratings = self._bank.rate(chip)
+        on_picture = pose.moved(1, -complex(*self._grid.size) / 2).rescaled(cutout.step, cutout.corner)
+        width = SIDE * abs(on_picture.across)
+        if shape.picture is not None and one.rows["cut"][0]:
+            y, x = STEP * np.indices(ratings.shape) + SIDE / 2
             centres = as_points(on_picture(x + 1j * y))
-            ratings[
-                ((centres < 2 * width) | (centres > np.subtract(frame.box[2:], 2 * width))).any(axis=2)
-            ] = 0
-        worst = np.unravel_index(ratings.argmax(), ratings.shape)
-        top, left = (CELL * int(index) for index in worst)
-        difference = (chip - self._middle)[:, top : top + side, left : left + side].mean(axis=0)
+            clearance = np.minimum(centres, shape.picture.box[2:] - centres).min(axis=2)
+            ratings[clearance < 2 * width] = 0
+
+        top, left = STEP * np.array(np.unravel_index(ratings.argmax(), ratings.shape))
+        difference = (chip - self._median)[:, top : top + SIDE, left : left + SIDE].mean(axis=0)
         weights = difference**2 + 1e-12
         y, x = (np.average(axis, weights=weights) + 0.5 for axis in np.indices(weights.shape))
         lighter = np.average(np.sign(difference), weights=weights) if self._channels else np.nan
-        return Spot(
-            max(ratings[worst], 0) / self._limit, on_picture(complex(left + x, top + y)), width, lighter
-        )
+        return Spot(ratings.max(), on_picture(complex(left + x, top + y)), width, lighter)
+
+    def _comparable(self, shape: Shape, one: Description) -> bool:
+        cut = one.rows["cut"][0]
+        if not self._channels or shape.picture is None:
+            return not (self._channels or cut)
+        if shape.picture.channels != self._channels:
+            raise InputError(
+                f"{shape.source or 'the picture'}: has {shape.picture.channels} channel(s), and the good "
+                f"examples have {self._channels}; take both with the same camera"
+            )
+        # An object that only grazes the border is as large as a good one, and can still be posed.
+        return not cut or one.rows["outer"]["radius"][0] / one.pixel_sizes[0] >= self._least_radius
 
     def _view(self, cutout: Cutout, one: Description) -> _View:
         layers = cutout.layers(silhouette=not self._channels)
-        poses = [pose.seen_from(cutout.corner, cutout.step) for pose in self._grid.first_poses(one)]
+        shrink = 1 / cutout.step
+        poses = [pose.rescaled(shrink, -shrink * cutout.corner) for pose in self._grid.first_poses(one)]
         return _View(layers, edge_maps(layers), poses)
 
     def _register(self, view: _View) -> Pose:
@@ -144,46 +123,3 @@ class Interior:
 
     def _chip(self, view: _View, pose: Pose) -> Floats:
         return np.array([pose.sample(layer, self._grid.size) for layer in view.layers])
-
-    def _distances(self, chip: Floats, left_out: int) -> Floats:
-        """The root-mean-square difference of each patch from its best match."""
-        width, height = self._grid.size
-        least = np.full((height // CELL - _PATCH + 1, width), np.inf, np.float32)
-        _nearest_patches(chip, self._bank, left_out, np.empty((height // CELL + 1, width), np.float32), least)
-        return np.sqrt(least[:, : width // CELL - _PATCH + 1] / len(chip)) / (CELL * _PATCH)
-
-    def _usual(self, gaps: Floats) -> tuple[Floats, Floats]:
-        """The mean and the deviation of each patch's difference."""
-        deviation = np.sqrt(smooth(gaps.var(axis=0, ddof=1), 1.0))
-        # A place that happened to be steady among a few examples is not trusted to stay so.
-        floor = np.quantile(deviation, 0.75) + _STEADIEST[not self._channels]
-        return gaps.mean(axis=0), deviation + floor
-
-
-@fast_kernel
-def _nearest_patches(chip: Floats, bank: Floats, left_out: int, sums: Floats, least: Floats) -> None:
-    """The least sum of squares of each patch, over the examples and the moves. Written for 4 by 3."""
-    layers, height, width = chip.shape
-    cells = sums[-1]
-    for example in range(len(bank)):
-        for move in range(0 if example == left_out else (2 * _PLAY + 1) ** 2):
-            dy, dx = divmod(move, 2 * _PLAY + 1)
-            for band in range(height // CELL):
-                total = sums[band]
-                for x in range(width):
-                    total[x] = 0
-                for layer in range(layers):
-                    for y in range(CELL * band, CELL * band + CELL, 2):
-                        a, b = chip[layer, y], bank[example, layer, y + dy, dx:]
-                        c, d = chip[layer, y + 1], bank[example, layer, y + dy + 1, dx:]
-                        for x in range(width):
-                            total[x] += (a[x] - b[x]) * (a[x] - b[x]) + (c[x] - d[x]) * (c[x] - d[x])
-                if band >= _PATCH - 1:
-                    a, b, best = sums[band - 2], sums[band - 1], least[band - 2]
-                    for x in range(width):
-                        a[x] += b[x] + total[x]
-                    for x in range(width // CELL):
-                        cells[x] = a[4 * x] + a[4 * x + 1] + a[4 * x + 2] + a[4 * x + 3]
-                    for x in range(width // CELL - 2):
-                        patch = cells[x] + cells[x + 1] + cells[x + 2]
-                        best[x] = patch if patch < best[x] else best[x]

@@ -12,7 +12,7 @@ from shapesight.core.types import Array, Bools, Floats, Ints
 from shapesight.odd.description import Description
 from shapesight.odd.evidence import Evidence, explain
 from shapesight.odd.kinds import FEWEST, group_rows
-from shapesight.odd.usual import CUES, Usual
+from shapesight.odd.usual import CUES, SPOT, Usual
 
 if TYPE_CHECKING:
     from shapesight.odd.normal import Normal
@@ -72,13 +72,12 @@ class Oddness:
         """The strongest case against any row that has a score, odd or not."""
         if self._kinds[row] < 0:
             raise UsageError(f"row {row} has no oddness: it is cut by the border, or has too few fellows")
-        one = self._description.take(np.array([range(len(self))[row]]))
-        return explain(one, self._usuals[self._kinds[row]], self._ratings[row])
+        return explain(self._description.row(row), self._usuals[self._kinds[row]], self._ratings[row])
 
     @cached_property
     def _explained(self) -> tuple[Array, Floats]:
         reasons, places = np.full(len(self), "", object), np.full((len(self), 2), np.nan)
-        for row in np.flatnonzero(self.odd):
+        for row in np.flatnonzero(self.odd).tolist():
             evidence = self.evidence(row)
             reasons[row], places[row] = evidence.reason, evidence.place
         return reasons, places
@@ -101,4 +100,7 @@ def judge(
     for kind, (rows, usual) in enumerate(zip(groups, usuals, strict=True)):
         values = usual.values if normal is None else usual.measure(description, rows)
         ratings[rows], kinds[rows] = usual.rate(description, rows, values), kind
+        usuals[kind] = usual.of_sound(
+            (ratings[rows].max(axis=1) if normal is None else usual.values[:, SPOT]) > 1
+        )
     return Oddness(ratings.max(axis=1).astype(np.float64), description, usuals, kinds, ratings)

@@ -11,7 +11,7 @@ from shapesight.core.types import Floats
 _ALARM = 0.002  # The chance that one cue flags anything in a sound batch.
 _QUARTILE, _DECILE = 0.6745, 1.2816  # Of the normal distribution.
 _LEAST_SPREAD = 0.22  # Of the logarithm of the worst of many differences, when they are pure noise.
-_SPOT_DEVIATIONS = 2.0
+_SPOT_DEVIATIONS = 1.75
 
 
 def trait_limits(values: Floats) -> tuple[Floats, Floats, Floats]:
@@ -34,7 +34,7 @@ def gap_limit(worst: Floats) -> float:
 
 
 def spot_limit(worst: Floats) -> float:
-    """The limit for the worst patch: about one good part in forty passes it, however many are judged.
+    """The limit for the worst patch: about one good part in 25 passes it, however many are judged.
 
     Light makes good parts differ nearly as much as faint damage does, and a miss costs more than a
     second look.

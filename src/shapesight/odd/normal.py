@@ -15,14 +15,13 @@ from shapesight.odd.cutout import Cutout
 from shapesight.odd.description import Description, describe_shapes
 from shapesight.odd.interior import Interior
 from shapesight.odd.kinds import FEWEST, group_rows, nearest_signatures, sample_of, signatures
+from shapesight.odd.traits import SIZES
 from shapesight.odd.usual import CUES, SPOT, Usual
 
 MOST_OF_A_KIND = 100
 """Good examples kept of each kind. Learning takes time in the square of their number."""
 MOST_EXAMPLES = 2000
 """Good examples looked at, in all."""
-
-_AREA = CUES.index("area")
 
 
 class Normal:
@@ -34,7 +33,13 @@ class Normal:
 
     def __init__(self, cutouts: Sequence[Cutout]) -> None:
         description = describe_shapes([cutout.shape for cutout in cutouts])
-        self._photos = all(len(cutout.pixels) for cutout in cutouts)
+        channels = {len(cutout.pixels): cutout.shape.source or "another" for cutout in cutouts}
+        if len(channels) > 1:
+            raise InputError(
+                "the good examples must be all silhouettes, or all photos with the same channels; "
+                f"{' differs from '.join([*channels.values()][:2])}"
+            )
+        self._photos = any(channels)
         description = replace(description, free_size=not self._photos)
         groups = [sample_of(rows, MOST_OF_A_KIND) for rows in group_rows(description, None)]
         groups = [rows for rows in groups if len(rows) >= FEWEST]
@@ -66,13 +71,13 @@ class Normal:
         kinds, pixel_sizes = self._sort(description), description.pixel_sizes
 
         def inspect_one(row: int) -> None:
-            spot = self._interiors[kinds[row]].inspect(shapes[row], description.take(np.array([row])))
+            spot = self._interiors[kinds[row]].inspect(shapes[row], description.row(row))
             if spot is not None:
                 place, width = (spot.place.real, spot.place.imag), spot.width * pixel_sizes[row]
                 description.rows["spot"][row] = spot.oddness, place, spot.lighter, width
 
         # Where an object was cut from its neighbour, the neighbour would be taken for a defect.
-        list(imap(inspect_one, np.flatnonzero(~description.guessed.any(axis=1))))
+        list(imap(inspect_one, np.flatnonzero(~description.guessed.any(axis=1)).tolist()))
 
     def match(self, description: Description) -> tuple[list[Ints], list[Usual]]:
         """The rows that are nearest to each kind, and that kind at the objects' scale."""
@@ -81,11 +86,14 @@ class Normal:
         groups, usuals = [], []
         for kind in np.unique(kinds):
             members, values = rows[kinds == kind], self._usuals[kind].values.copy()
-            if self._photos:
-                values[:, _AREA] += 2 * np.log(np.median(description.pixel_sizes[members]))
-            else:  # Drawings have no scale, so size is judged among the objects themselves.
-                areas = description.trait("area")[members]
-                values[:, _AREA] = np.quantile(areas, np.linspace(0.05, 0.95, len(values)))
+            for name, power in SIZES.items():
+                sizes = values[:, CUES.index(name)]
+                if self._photos:
+                    sizes += power * np.log(np.median(description.pixel_sizes[members]))
+                else:  # Drawings have no scale, so size is judged among the objects themselves.
+                    sizes[:] = np.quantile(
+                        description.trait(name)[members], np.linspace(0.05, 0.95, len(sizes))
+                    )
             free_size = description.free_size and not self._photos
             groups.append(members)
             usuals.append(replace(self._usuals[kind], values=values, free_size=free_size))
@@ -95,7 +103,7 @@ class Normal:
         """The kind of each object."""
         if not (self._kinds.any() and len(description)):
             return np.zeros(len(description), np.int64)
-        in_pixels = description.scaled(1 / np.median(description.pixel_sizes), PIXELS)
+        in_pixels = description.scaled(1 / float(np.median(description.pixel_sizes)), PIXELS)
         in_pixels = replace(in_pixels, free_size=not self._photos)
         return self._kinds[nearest_signatures(in_pixels, np.arange(len(description)), self._signatures)]
 

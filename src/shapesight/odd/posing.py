@@ -6,7 +6,7 @@ the angle open. So the pose is then chosen and refined by the edges in the pictu
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from PIL import Image
@@ -17,9 +17,7 @@ from shapesight.filters.smoothing import smooth
 from shapesight.measure.pose import as_complex
 from shapesight.odd.description import Description, in_pixels, ring_points
 from shapesight.odd.fitting import fit_rings
-
-CELL = 4
-"""A grid's sides are multiples of this."""
+from shapesight.odd.patches import STEP
 
 _MARGIN = 10
 _BLURS = 6.0, 3.0, 1.5
@@ -35,15 +33,16 @@ class Pose:
     across: complex
     down: complex
 
-    def __call__(self, point: complex) -> complex:
+    def __call__(self, point: Any) -> Any:
         return self.centre + point.real * self.across + point.imag * self.down
 
     def moved(self, turn: complex, shift: complex = 0) -> "Pose":
         """The pose that takes ``z`` where this one takes ``turn * z + shift``."""
         return Pose(self(shift), self(turn) - self.centre, self(1j * turn) - self.centre)
 
-    def seen_from(self, corner: complex, step: float) -> "Pose":
-        return Pose((self.centre - corner) / step, self.across / step, self.down / step)
+    def rescaled(self, factor: float, shift: complex) -> "Pose":
+        """The pose that gives ``factor * z + shift`` where this one gives ``z``."""
+        return Pose(factor * self.centre + shift, factor * self.across, factor * self.down)
 
     def sample(self, layer: Floats, size: tuple[int, int], stride: int = 1) -> Floats:
         """A layer's values on a grid of ``size`` columns and rows, or on every few of them."""
@@ -79,11 +78,11 @@ class Grid:
         z = ring / across
         low, high = complex(z.real.min(), z.imag.min()), complex(z.real.max(), z.imag.max())
         width, height = (
-            CELL * int((side + 2 * _MARGIN) // CELL) for side in ((high - low).real, (high - low).imag)
+            STEP * int((side + 2 * _MARGIN) // STEP) for side in ((high - low).real, (high - low).imag)
         )
-        products = np.fft.ifft(np.abs(np.fft.fft(ring)) ** 2) / np.sum(np.abs(ring) ** 2)
-        turns = np.exp(1j * np.angle(products[2 - 2 * np.abs(products) < _SYMMETRIC**2]))
-        return cls(ring, Pose((low + high) / 2 * across, across, 1j * across), (width, height), turns)
+        return cls(
+            ring, Pose((low + high) / 2 * across, across, 1j * across), (width, height), _symmetries(ring)
+        )
 
     def first_poses(self, one: Description) -> list[Pose]:
         """The poses, in its picture's pixels, that one object's outline allows."""
@@ -107,13 +106,16 @@ def edge_maps(layers: Floats) -> list[Floats]:
 
 
 class Target:
-    """Edge maps on a grid, to which others are registered by Lucas and Kanade's method."""
+    """The mean of some posed edge maps, to which others are registered by Lucas and Kanade's method."""
 
-    def __init__(self, size: tuple[int, int], views: Sequence[tuple[list[Floats], Pose]]) -> None:
+    def __init__(self, size: tuple[int, int], edges: Sequence[list[Floats]], poses: Sequence[Pose]) -> None:
         self._size, self._maps, self._solvers = size, [], []
         y, x = np.mgrid[1 : size[1] : 2, 1 : size[0] : 2] - np.divide(size[::-1], 2)[:, None, None]
         for level in range(len(_BLURS)):
-            mean = np.mean([_unit(pose.sample(maps[level], size, 2)) for maps, pose in views], axis=0)
+            mean = np.mean(
+                [_unit(pose.sample(maps[level], size, 2)) for maps, pose in zip(edges, poses, strict=True)],
+                axis=0,
+            )
             dy, dx = np.array(np.gradient(mean, 2))
             reach = max(size) / 2
             slopes = np.stack([(x * dx + y * dy) / reach, (x * dy - y * dx) / reach, dx, dy]).reshape(4, -1)
@@ -135,6 +137,14 @@ class Target:
                 if abs(complex(x, y)) + abs(complex(grow, turn)) * max(self._size) / 2 < 0.1:
                     break
         return pose
+
+
+def _symmetries(ring: Array) -> Array:
+    """The turns that lay a ring on itself: a few, or for a round one all."""
+    products = np.fft.ifft(np.abs(np.fft.fft(ring)) ** 2) / np.sum(np.abs(ring) ** 2)
+    misfits = np.sqrt((2 - 2 * np.abs(products)).clip(0))
+    best = (misfits <= np.roll(misfits, 1)) & (misfits <= np.roll(misfits, -1))
+    return np.exp(1j * np.angle(products[(misfits < _SYMMETRIC) & (best | (misfits.max() < _SYMMETRIC))]))
 
 
 def _unit(values: Floats) -> Floats:

@@ -1,13 +1,14 @@
 """The numbers by which a whole object can be odd, and how each is put in words."""
 
+import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
 from shapesight.core.outlines import Outlines
 from shapesight.core.ragged import Ragged
-from shapesight.core.types import Array, Floats
+from shapesight.core.types import Array, Floats, Ints
 from shapesight.core.units import format_length
 from shapesight.measure.moments import moment_columns, region_moments
 from shapesight.measure.pose import as_points
@@ -26,7 +27,7 @@ class Trait:
         A difference below ``floor + grainy * pixel / radius`` is never odd, however alike the others
         are: it is too slight to matter, or the pixel grid could have made it.
     written
-        As an ``area`` or a ``ratio``, whose logarithm is the trait; as a ``percent``; or as a ``count``.
+        How it is shown. The trait is the logarithm of a ``length``, an ``area`` or a ``ratio``.
     """
 
     label: str
@@ -34,17 +35,17 @@ class Trait:
     higher: str
     floor: float
     grainy: float
-    written: Literal["area", "ratio", "percent", "count"]
+    written: Literal["length", "area", "ratio", "percent", "count"]
 
     def numbers(self, values: Floats) -> Floats:
         """The values as a reader sees them."""
-        if self.written in ("area", "ratio"):
+        if self.written in ("length", "area", "ratio"):
             return np.exp(values)
         return values * (100 if self.written == "percent" else 1)
 
     def text(self, number: float, unit: str) -> str:
-        if self.written == "area":
-            return format_length(number, f"{unit}\N{SUPERSCRIPT TWO}", 3)
+        if self.written in ("length", "area"):
+            return format_length(number, unit + "\N{SUPERSCRIPT TWO}" * (self.written == "area"), 3)
         return {"ratio": "{:.2f}", "percent": "{:.1f} %", "count": "{:.0f}"}[self.written].format(number)
 
 
@@ -52,7 +53,8 @@ TRAITS = {
     "pieces": Trait("count of pieces", "too few pieces", "too many pieces", 0.2, 0, "count"),
     "holes": Trait("count of holes", "too few holes", "too many holes", 0.2, 0, "count"),
     "area": Trait("area", "small", "large", 0.06, 1.5, "area"),
-    "elongation": Trait("length over width", "stubby", "stretched", 0.03, 1, "ratio"),
+    "length": Trait("length", "short", "long", 0.015, 1.2, "length"),
+    "elongation": Trait("length over width", "stubby", "slender", 0.03, 1, "ratio"),
     "bow": Trait("bow over length", "straight", "bent", 0.008, 0.25, "percent"),
     "hole_size": Trait("inner over outer diameter", "narrow hole", "wide hole", 0.02, 0.6, "percent"),
     "hole_offset": Trait(
@@ -64,39 +66,50 @@ TRAITS = {
 }
 """The last three are Maruyama's F2, F3 and F17. The others are plainer to a reader."""
 
+SIZES = {"length": 1, "area": 2}
+"""The traits that depend on the scale, and on which power of it."""
+
+_ANGLES = np.pi * np.arange(16) / 16
 _SPECK = 0.01  # The share of an object below which a hole or a piece is not counted.
 
 
-def counted_rings(outlines: Outlines) -> Floats:
-    """The signed area of each ring, or 0 for a speck."""
-    areas = outlines.ring_areas()
-    largest = np.maximum.reduceat(areas, outlines.offsets[:-1])
-    return np.where(np.abs(areas) >= _SPECK * largest[outlines.owners], areas, 0)
+class Parts(NamedTuple):
+    """The signed area of each ring, or 0 for a speck, and its complex centre."""
+
+    areas: Floats
+    centres: Array
+
+    @classmethod
+    def of(cls, outlines: Outlines) -> Self:
+        areas, x, y = region_moments(Outlines(outlines.rings, np.arange(len(outlines.rings) + 1)))[:3]
+        largest = np.maximum.reduceat(areas, outlines.offsets[:-1])
+        return cls(
+            np.where(np.abs(areas) >= _SPECK * largest[outlines.owners], areas, 0), np.nan_to_num(x + 1j * y)
+        )
 
 
-def measure_traits(outlines: Outlines, rings: Array) -> Floats:
-    """Every trait, as (n, traits), from the outlines and their outer rings as ``odd.fitting`` takes them."""
+def measure_traits(outlines: Outlines, parts: Parts, rings: Array, radii: Floats) -> Floats:
+    """Every trait, as (n, traits), from the outlines and their outer rings in units of their ``radii``."""
     moments = region_moments(outlines)
     axes = moment_columns(moments)
     flat = Ragged(as_points(rings).reshape(-1, 2), np.arange(len(rings) + 1) * rings.shape[1])
     radial = sequence_features(np.maximum(pattern_sequences(flat, outer=True), 1e-9))
     columns = {
         **radial,
-        **_ring_traits(outlines),
+        **_part_traits(parts, outlines.offsets),
         "area": np.log(moments[0]),
+        "length": np.log(radii * _longest_shadow(rings)),
         "elongation": np.log(axes["axis_major"] / axes["axis_minor"]),
-        "bow": _bow(rings),
+        "bow": _bow(moments),
     }
     return np.nan_to_num(np.column_stack([columns[name] for name in TRAITS]), posinf=0, neginf=0)
 
 
-def _ring_traits(outlines: Outlines) -> dict[str, Floats]:
-    areas = counted_rings(outlines)
-    _, x, y = region_moments(Outlines(outlines.rings, np.arange(len(areas) + 1)))[:3]
-    centres = np.nan_to_num(x + 1j * y)
+def _part_traits(parts: Parts, offsets: Ints) -> dict[str, Floats]:
+    areas, centres = parts
 
     def total(values: Array) -> Array:
-        return np.add.reduceat(values, outlines.offsets[:-1])
+        return np.add.reduceat(values, offsets[:-1])
 
     solid, open_ = areas.clip(min=0), np.abs(areas.clip(max=0))
     offset = total(open_ * centres) / total(open_).clip(1e-300) - total(solid * centres) / total(solid)
@@ -108,10 +121,16 @@ def _ring_traits(outlines: Outlines) -> dict[str, Floats]:
     }
 
 
-def _bow(rings: Array) -> Floats:
-    """The rise of a parabola along the main axis, over its length. It fades as a ring gets round."""
-    square = (rings * rings).mean(axis=1, keepdims=True)
-    posed = rings * np.exp(-0.5j * np.angle(square))
-    along, across = posed.real**2, posed.imag
-    curve = (along * across).mean(axis=1) / along.var(axis=1)
-    return np.abs(curve * square[:, 0]) * np.ptp(posed.real, axis=1) / 4
+def _longest_shadow(rings: Array) -> Floats:
+    x, y = np.ascontiguousarray(rings.real.T), np.ascontiguousarray(rings.imag.T)
+    return np.max([np.ptp(x * math.cos(angle) + y * math.sin(angle), axis=0) for angle in _ANGLES], axis=0)
+
+
+def _bow(moments: Floats) -> Floats:
+    """The rise of a bent bar with these moments, over its length. It fades as a shape gets round."""
+    xx, xy, yy, xxx, xxy, xyy, yyy = moments[3:]
+    angle, gap = np.arctan2(2 * xy, xx - yy) / 2, np.hypot(xx - yy, 2 * xy)
+    c, s = np.cos(angle), np.sin(angle)
+    # The mean of along^2 * across, in the frame of the main axis.
+    lean = c * c * (c * xxy - s * xxx) + 2 * c * s * (c * xyy - s * xxy) + s * s * (c * yyy - s * xyy)
+    return np.sqrt(12) / 3.2 * np.abs(lean) / ((xx + yy + gap) / 2) ** 1.5 * gap / (xx + yy)

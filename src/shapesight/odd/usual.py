@@ -11,16 +11,19 @@ from shapesight.odd.description import CHUNK, Description, ring_points
 from shapesight.odd.fitting import Fit, fit_rings, median_ring
 from shapesight.odd.kinds import FEWEST, sample_of
 from shapesight.odd.limits import gap_limit, trait_limits
-from shapesight.odd.traits import TRAITS
+from shapesight.odd.traits import SIZES, TRAITS
 
 CUES = ("outline", "hole", "spot", "form", *TRAITS)
 """The ways to be odd: the worst local gap of two rings, the worst spot inside, misfit, and the traits."""
 OUTLINE, HOLE, SPOT, FORM, FIRST_TRAIT = range(5)
 
-_SAMPLE = 64
+ABSTRACT = [CUES.index(name) for name in ("meanvdn", "dive", "p_a_s")]
+
+_FRAGILE = [OUTLINE, FORM, *ABSTRACT, CUES.index("pieces"), CUES.index("holes")]
+_OF_HOLES = [CUES.index("hole_size"), CUES.index("hole_offset")]
+_SAMPLE, _SHOWN = 64, 500
 _LEAST_GAP = 0.012  # Of the radius.
-_FREE_AREA = 1.0  # Separate figures are odd for their size only beyond this logarithm of their areas.
-_FLOORS, _GRAINY = (np.array([getattr(t, field) for t in TRAITS.values()]) for field in ("floor", "grainy"))
+_FREE_SIZE = 0.7  # Separate figures are odd for their size only if it is halved or doubled.
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +35,7 @@ class Template:
     slack
         The gap that sampling alone leaves at each point; it is large at corners.
     leeway
-        How much more the rings vary at each point than at most, from 1 up.
+        How much more the rings vary at each point than at a typical one, from 1 up.
     """
 
     ring: Array
@@ -46,7 +49,7 @@ class Template:
         bend = np.abs(np.roll(ring, 1) + np.roll(ring, -1) - 2 * ring)
         spread = _widened(np.median(np.abs(gaps), axis=0))
         trust = len(rings) / (len(rings) + 10)
-        leeway = 1 + trust * (spread / max(np.median(spread), _LEAST_GAP / 10) - 1).clip(0)
+        leeway = 1 + trust * (spread / np.maximum(np.median(spread), _LEAST_GAP / 10) - 1).clip(0)
         return cls(ring, 0.15 * _widened(bend), leeway)
 
     def excess(self, fit: Fit) -> Floats:
@@ -112,17 +115,32 @@ class Usual:
         if self.hole is not None and len(description.holes.values):
             radii = description.holes.values["radius"].take(description.holes.offsets[rows], mode="clip")
             ratings[:, HOLE] = self._rate_gaps(HOLE, values, grain / radii)
-        centres, below, above = trait_limits(self.values[:, FIRST_TRAIT:])
-        for index, name in enumerate(TRAITS):
-            floor = _FREE_AREA if name == "area" and self.free_size else _FLOORS[index]
-            departure = values[:, FIRST_TRAIT + index] - centres[index]
-            limit = np.where(departure < 0, below[index], above[index])
-            ratings[:, FIRST_TRAIT + index] = np.abs(departure) / limit.clip(
-                floor + _GRAINY[index] * coarseness
-            )
+        ratings[:, FIRST_TRAIT:] = self._rate_traits(values[:, FIRST_TRAIT:], coarseness)
+        # A hole that should not be there, or is not, is a matter for the count of holes.
+        ratings[:, _OF_HOLES] *= np.isfinite(values[:, [HOLE]])
+        # In a photo a highlight can dent an outline or pass for a hole. Real damage shows in the patches too.
+        clean = np.isfinite(description.rows["spot"]["lighter"][rows]) & (values[:, SPOT] <= 1)
+        ratings[:, _FRAGILE] = ratings[:, _FRAGILE].clip(
+            max=np.where(clean, values[:, SPOT], np.inf)[:, None]
+        )
         ratings[description.rows["cut"][rows]] = 0
         ratings[:, SPOT] = values[:, SPOT]
         return np.nan_to_num(ratings, copy=False)
+
+    def of_sound(self, odd: Bools) -> Self:
+        """With only a sample of the values, leaving out the ``odd`` rows: what evidence is set against."""
+        rows = np.flatnonzero(~odd | odd.all())
+        return replace(self, values=self.values[sample_of(rows, _SHOWN)])
+
+    def _rate_traits(self, traits: Floats, coarseness: Floats) -> Floats:
+        centres, below, above = trait_limits(self.values[:, FIRST_TRAIT:])
+        ratings = np.empty_like(traits)
+        for at, (name, trait) in enumerate(TRAITS.items()):
+            floor = _FREE_SIZE * SIZES[name] if name in SIZES and self.free_size else trait.floor
+            departure = traits[:, at] - centres[at]
+            limit = np.where(departure < 0, below[at], above[at])
+            ratings[:, at] = np.abs(departure) / np.maximum(limit, floor + trait.grainy * coarseness)
+        return ratings
 
     def _rate_gaps(self, cue: int, values: Floats, coarseness: Floats) -> Floats:
         known = self.values[:, cue]

@@ -2,18 +2,21 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from shapesight.core.errors import InputError, UsageError
+from shapesight.core.errors import InputError
 from shapesight.core.objects import Objects
 from shapesight.core.picture import Picture
 from shapesight.core.runs import areas
 from shapesight.core.shape import Shape
 from shapesight.core.types import Array
+from shapesight.core.units import Length, parse_real_length
 from shapesight.find.finder import find_objects
 from shapesight.find.settings import FindSettings
+from shapesight.find.subject import plain_objects
 from shapesight.io.guards import PathLike
 from shapesight.io.pictures import PICTURE_SUFFIXES, as_picture
 from shapesight.io.tables import write_table
@@ -22,16 +25,18 @@ from shapesight.odd.description import Description, describe, describe_shapes
 from shapesight.odd.judge import Oddness, judge
 from shapesight.odd.kinds import FEWEST, sample_of
 from shapesight.odd.normal import MOST_EXAMPLES, Normal
-from shapesight.run.batch import Batch
+from shapesight.run.batch import Batch, StrictBatch
 from shapesight.run.model import load_model
-from shapesight.run.outputs import check_output_file
 from shapesight.run.shapes import read_shape, shape_paths
 
 _COMPANION = 0.25  # In a photo of good ones, anything below this share of the largest is dirt.
 
 
 def oddness(
-    shapes: Sequence[Shape] | Objects, normal: Normal | PathLike | Sequence[Shape] | None = None
+    shapes: Sequence[Shape] | Objects,
+    normal: Normal | PathLike | Sequence[Shape] | None = None,
+    *,
+    pixel_size: str | None = None,
 ) -> Oddness:
     """Say how odd each shape is, and why.
 
@@ -43,6 +48,8 @@ def oddness(
     normal
         Known good examples: a folder, some shapes, or what ``read_normal`` gave. Without them, each shape
         is compared with those that look like it.
+    pixel_size
+        Such as ``"0.25mm"``. Reasons are then in that unit, and the size of separate figures counts too.
 
     Returns
     -------
@@ -61,13 +68,20 @@ def oddness(
     >>> oddness([Shape.from_outline(xy) for xy in (square, clipped, square, square)]).odd.tolist()
     [False, True, False, False]
     """
+    pixel = parse_pixel(pixel_size)
     if isinstance(normal, str | os.PathLike):
         normal = read_normal(normal)
     elif normal is not None and not isinstance(normal, Normal):
         normal = Normal.from_shapes(normal)
     if isinstance(shapes, Objects):
-        return judge(describe(shapes, normal=normal), shapes.columns.get("name"), normal=normal)
-    return _judge_shapes(describe_shapes(list(shapes), normal), normal)
+        return judge(
+            _calibrated(describe(shapes, normal=normal), pixel), shapes.columns.get("name"), normal=normal
+        )
+    return _judge_shapes(_calibrated(describe_shapes(list(shapes), normal), pixel), normal)
+
+
+def parse_pixel(text: str | None) -> Length | None:
+    return None if text is None else parse_real_length(text, "the pixel size")
 
 
 def read_normal(folder: PathLike, batch: Batch | None = None) -> Normal:
@@ -77,11 +91,9 @@ def read_normal(folder: PathLike, batch: Batch | None = None) -> Normal:
     """
     paths = shape_paths(folder)
     paths = [paths[index] for index in sample_of(np.arange(len(paths)), MOST_EXAMPLES)]
-    reader = batch or Batch()
-    cutouts = [each for _, found in reader.map("Reading good examples", _good_ones, paths) for each in found]
-    if batch is None and reader.failures:
-        raise InputError(reader.failures[0].message)
-    reader.begin("Learning the good examples")
+    batch = batch or StrictBatch()
+    cutouts = [each for _, found in batch.map("Reading good examples", _good_ones, paths) for each in found]
+    batch.begin("Learning the good examples")
     try:
         return Normal([cutouts[index] for index in sample_of(np.arange(len(cutouts)), MOST_EXAMPLES)])
     except InputError as error:
@@ -95,21 +107,14 @@ def stored_normal(path: PathLike) -> Normal:
     return normal
 
 
-def checked_inputs(sources: Sequence[Path], output: Path, others: Sequence[Path]) -> list[Path]:
-    """The shapes' files, once it is sure that the outputs replace none of them and none of the ``others``."""
-    if output.suffix.lower() == ".html":
-        raise UsageError(f"{output}: the output is the table, such as odd.csv; the report goes beside it")
-    # An earlier run's table may lie among the shapes, and is not an outline.
-    check_output_file(output, others, b"odd_reason")
-    check_output_file(output.with_suffix(".html"), others, b"<title>Odd shapes")
-    return shape_paths(sources, skip=output)
-
-
-def judge_files(paths: Sequence[Path], normal: Normal | None, batch: Batch) -> tuple[list[Path], Oddness]:
+def judge_files(
+    paths: Sequence[Path], normal: Normal | None, pixel: Length | None, batch: Batch
+) -> tuple[list[Path], Oddness]:
     """The files that could be read, and their oddness. No picture is kept, so any number fits in memory."""
     done = list(batch.map("Reading shapes", lambda path: describe_shapes([read_shape(path)], normal), paths))
     batch.begin("Comparing")
-    return [path for path, _ in done], _judge_shapes(Description.concat([each for _, each in done]), normal)
+    description = _calibrated(Description.concat([each for _, each in done]), pixel)
+    return [path for path, _ in done], _judge_shapes(description, normal)
 
 
 def write_oddness(
@@ -129,6 +134,10 @@ def write_oddness(
     write_oddness_report(output.with_suffix(".html"), result, columns, picture_of, others)
 
 
+def _calibrated(description: Description, pixel: Length | None) -> Description:
+    return replace(description.scaled(pixel.value, pixel.unit), free_size=False) if pixel else description
+
+
 def _judge_shapes(description: Description, normal: Normal | None) -> Oddness:
     if normal is None and len(description) < FEWEST:
         raise InputError(
@@ -142,11 +151,9 @@ def _good_ones(path: Path) -> list[Cutout]:
     """The file's shape, or if it is a photo of several things, each that lies whole and alone."""
     shape = read_shape(path)
     if shape.picture is not None:
-        objects, points = find_objects(shape.picture, FindSettings()), np.concatenate(shape.rings)
+        objects = plain_objects(shape.picture) or find_objects(shape.picture, FindSettings())
         sizes = areas(objects.runs) * ~(objects.flagged("border") | objects.flagged("split"))
-        parts = objects[sizes > _COMPANION * sizes.max(initial=0)]
-        centres = np.column_stack([parts["x"], parts["y"]])
-        elsewhere = ((centres < points.min(axis=0)) | (centres > points.max(axis=0))).any(axis=1)
-        if elsewhere.sum() >= FEWEST - 1:
+        parts = objects[sizes > _COMPANION * abs(shape.outlines.ring_areas().sum())]
+        if len(parts) >= FEWEST:
             return [Cutout.of(part) for part in parts]
     return [Cutout.of(shape)]
