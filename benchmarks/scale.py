@@ -54,7 +54,7 @@ def scan(source, tiles, *options):
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--megapixels", type=float, default=1024, help="of the large scene")
-    arguments.add_argument("--files", type=int, default=500, help="in the large batch")
+    arguments.add_argument("--files", type=int, default=1000, help="in the large batch")
     options = arguments.parse_args()
     side, few = max(1, round(math.sqrt(options.megapixels * 1e6) / TILE)), max(1, options.files // 10)
     rows = max(1, side // 10)

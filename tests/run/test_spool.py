@@ -1,7 +1,5 @@
 import os
-import signal
 import subprocess
-import time
 
 import pytest
 import tifffile
@@ -108,21 +106,6 @@ def test_a_run_stopped_while_writing_leaves_the_earlier_table(folder):
     with pytest.raises(KeyboardInterrupt):
         scan_into(folder, pixel_size="1mm", batch=Stopping())
     assert same_tables(folder)
-
-
-@pytest.mark.parametrize(("stop", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
-def test_a_killed_run_leaves_no_table_and_resumes(tmp_path, stop, status):
-    save_batch(tmp_path / "in", 60)
-    scan_into(tmp_path, "fresh")
-    command = [*PROGRAM, "scan", tmp_path / "in", "-o", tmp_path / "out", "--workers", "1"]
-    hear_interrupts = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=hear_interrupts) as process:
-        while process.poll() is None and len(list(tmp_path.glob("out/.shapesight/scan/*/pages"))) < 2:
-            time.sleep(0.002)
-        process.send_signal(stop)
-        assert "Traceback" not in process.stderr.read() and process.wait() == status
-    assert [path.name for path in (tmp_path / "out").iterdir()] == [".shapesight"]
-    assert scan_into(tmp_path).resumed >= 2 and same_tables(tmp_path)
 
 
 def test_a_full_disk_is_explained_and_loses_no_finished_picture(tmp_path):

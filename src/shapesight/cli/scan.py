@@ -34,7 +34,7 @@ InvertMask = Annotated[bool, option(FINDING, "Scan what the mask does not mark."
 ExcludeBorder = Annotated[
     bool, option(FINDING, "Drop objects that the picture's edge cuts.", "--exclude-border")
 ]
-Workers = Annotated[int | None, option(_LARGE, "Threads (default: one a core).", metavar="N")]
+Workers = Annotated[int | None, option(_LARGE, "The cores to use (default: all).", metavar="N")]
 Tile = Annotated[int, option(_LARGE, "The side of a tile (default: 4096).", metavar="PIXELS")]
 Scheduler = Annotated[
     str | None, option(_LARGE, "Run on this Dask cluster, such as tcp://HOST:8786.", metavar="ADDRESS")

@@ -57,7 +57,7 @@ def scan(source: Any, **options: Any) -> Objects:
     invert_mask : bool, default False
         Scan what the mask does not mark, such as the sea beside a land mask.
     workers : int, optional
-        The number of threads; by default one for each core.
+        The number of cores to use; by default all.
     tile : int, default 4096
         The side of the pieces in which a large picture is worked on.
     scheduler : str or dask.distributed.Client, optional

@@ -14,6 +14,7 @@ from shapesight.core.pool import Mapper, imap, worker_count
 from shapesight.io.pictures import open_pictures
 from shapesight.run.batch import Batch, Failure, attempt
 from shapesight.run.job import Job
+from shapesight.run.processes import process_map
 from shapesight.run.reader import Reader
 from shapesight.run.spool import Shelf
 from shapesight.run.stages import Block, Keep, Scanned, scan_picture
@@ -48,10 +49,14 @@ class Schedule:
 
     def _scan_small_files(self, paths: Sequence[Path]) -> Iterator[tuple[Path, list[Scanned]]]:
         """A task for each file, reading included. Large pictures and stacks are passed over."""
-        root = Path() if self.mapper is imap else Path.cwd()  # A cluster's workers started elsewhere.
-        task = partial(attempt, partial(_scan_if_small, self.job, self.tile, root))
+        mapper: Mapper
+        if self.mapper is imap:
+            mapper, root, shelf = process_map, Path(), self.shelf
+        else:  # A cluster's workers started in another folder, and need not see the output folder.
+            mapper, root, shelf = self.mapper, Path.cwd(), Shelf()
+        task = partial(attempt, partial(_scan_if_small, self.job, self.tile, root, shelf))
         self.batch.begin("Scanning", len(paths))
-        for path, result in zip(paths, self.mapper(task, paths), strict=True):
+        for path, result in zip(paths, mapper(task, paths), strict=True):
             self.batch.advance()
             if result is not None:
                 page = (
@@ -114,7 +119,7 @@ def _is_large(picture: Picture) -> bool:
     return not isinstance(picture.pixels, np.ndarray) or picture.width * picture.height > _LARGE_PIXELS
 
 
-def _scan_if_small(job: Job, tile: int, root: Path, path: Path) -> Scanned | None:
+def _scan_if_small(job: Job, tile: int, root: Path, shelf: Shelf, path: Path) -> Scanned | None:
     try:
         pictures = open_pictures(root / path, labels=job.finding.labels)
         picture = next(pictures)
@@ -122,7 +127,7 @@ def _scan_if_small(job: Job, tile: int, root: Path, path: Path) -> Scanned | Non
             return None
     except InputError as error:
         raise InputError(str(error).replace(str(root / path), str(path))) from error
-    return _scan_page(job, tile, replace(picture, name=str(path)))
+    return _scan_page(job, tile, replace(picture, name=str(path)), keep=partial(shelf.keep, path, 0))
 
 
 def _scan_page(job: Job, tile: int, picture: Picture, mapper: Mapper = imap, keep: Keep = list) -> Scanned:
