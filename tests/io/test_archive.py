@@ -55,6 +55,13 @@ def test_foreign_content_and_pickles_are_refused(tmp_path, members):
         read_archive(tmp_path / "a.model", "model")
 
 
+def test_a_small_file_with_a_huge_document_is_refused_unparsed(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("content.json", '{"a": [' + "[]," * 3_000_000 + "[]]}")
+    with pytest.raises(InputError, match="too large"):
+        read_archive(tmp_path / "a")
+
+
 def test_one_changed_value_is_noticed(tmp_path):
     write_archive(tmp_path / "a", {"a": np.full(9000, 7, np.uint8)}, compress=False)
     (tmp_path / "a").write_bytes((tmp_path / "a").read_bytes().replace(b"\7\7\7\7", b"\7\7\7\6", 1))

@@ -105,6 +105,13 @@ def test_channels_may_come_before_depth(path):
     np.testing.assert_array_equal([page.pixels for page in open_pictures(path)], np.moveaxis(STACK[0], 0, -1))
 
 
+@pytest.mark.parametrize("channels", [2, 5])
+def test_an_array_saved_with_its_channels_last_is_one_picture(path, channels):
+    pixels = np.moveaxis(STACK[0, 0, :channels], 0, -1)
+    tifffile.imwrite(path, pixels)
+    np.testing.assert_array_equal(as_picture(path).pixels, pixels)
+
+
 def test_plain_pages_keep_their_order_and_overviews_are_left_out(path):
     steps = [1, 2, 1, 3]
     with tifffile.TiffWriter(path) as file:
@@ -211,6 +218,13 @@ def test_a_small_file_of_empty_tiles_is_refused(path):
     tifffile.imwrite(path, tiles, shape=(102_400, 102_400), dtype="u1", tile=(1024, 1024), compression="zlib")
     with pytest.raises(InputError, match="claims 10,486 MB"):
         as_picture(path)
+
+
+def test_metadata_that_claims_a_billion_pages_is_refused(path):
+    tifffile.imwrite(path, STACK[0, 0, :2], metadata={"axes": "TYX"}, ome=True)
+    tifffile.tiffcomment(path, tifffile.tiffcomment(path).replace('SizeT="2"', 'SizeT="900000000"'))
+    with pytest.raises(InputError, match="900,000,000 pages"):
+        list(open_pictures(path))
 
 
 def test_too_many_pages_are_refused(path, monkeypatch):

@@ -14,7 +14,8 @@ from shapesight.io.guards import PathLike, check_unpacked, reading
 
 _DOCUMENT = "content.json"
 _ARRAY = "$array"
-_MAX_DOCUMENT_BYTES = 64 * 10**6
+# Parsed JSON takes up to 30 times its text, so a tightly packed document is believed only if it is short.
+_SHORT_DOCUMENT, _DOCUMENT_PACKING = 8 * 10**6, 20
 
 
 def write_archive(path: PathLike, content: Mapping[str, Any], *, compress: bool = True) -> None:
@@ -60,7 +61,8 @@ def read_archive(path: PathLike, kind: str = "archive") -> dict[str, Any]:
         members = {info.filename: info for info in archive.infolist()}
         with reading(path):
             check_unpacked(sum(info.file_size for info in members.values()), archive.start_dir)
-        if _DOCUMENT not in members or members[_DOCUMENT].file_size > _MAX_DOCUMENT_BYTES:
+        longest = max(_SHORT_DOCUMENT, _DOCUMENT_PACKING * archive.start_dir)
+        if _DOCUMENT not in members or members[_DOCUMENT].file_size > longest:
             raise ValueError(f"{_DOCUMENT} is missing or too large")
         if any(
             info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for info in members.values()

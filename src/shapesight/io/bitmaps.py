@@ -62,7 +62,10 @@ def read_bitmaps(name: str, head: bytes, *, indices: bool = False) -> Iterator[t
         frames = getattr(image, "n_frames", 1)
     with reading(name):
         check_extent(image.size, frames)
-        check_unpacked(image.width * image.height * len(image.getbands()), len(data))
+        is_deep = data[24] == 16 if kind == "Png" else image.mode.startswith("I")
+        size = image.width * image.height * len(image.getbands()) * (2 if is_deep else 1)
+        check_unpacked(size, len(data))
+        check_unpacked(size * frames, len(data), at_once=False)
     for frame in range(frames):
         with reading(name, damaged):
             image.seek(frame)

@@ -23,8 +23,11 @@ _TRUSTED_BYTES = 128 * 10**6  # Up to here a file is believed, however well it i
 def check_unpacked(size: int, stored: int, *, at_once: bool = True) -> None:
     """Refuse ``size`` bytes packed into ``stored`` if they are too many, or too many to be true."""
     # Deflate packs nothing but a blank 1000 to 1. Tiles get more rope, since they cost only time.
-    if size > max(_TRUSTED_BYTES, stored * (1000 if at_once else 10_000)):
-        raise ValueError(f"claims {size / 1e6:,.0f} MB of data but holds only {stored:,} bytes")
+    ratio = 1000 if at_once else 10_000
+    if size > max(_TRUSTED_BYTES, stored * ratio):
+        raise ValueError(
+            f"claims {size / 1e6:,.0f} MB of data but holds only {stored:,} bytes; the limit is {ratio:,} to 1"
+        )
     if at_once and size > MAX_BYTES_AT_ONCE:
         raise ValueError(
             f"needs {size / 1e9:.1f} GB in one piece, and the limit is {MAX_BYTES_AT_ONCE / 1e9:g} GB"

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -79,13 +80,21 @@ def read_tiff(name: str, *, indices: bool = False, lazy: bool = False) -> Iterat
     """The pictures of a TIFF file. With ``indices`` a palette is not applied; ``lazy`` windows all."""
     with reading(name, _DAMAGED), tifffile.TiffFile(name, _multifile=False) as file:
         _check_pages(name, file)
+        if _is_sliced_by_rows(file):
+            with reading(name):
+                check_unpacked(file.series[0].nbytes, file.filehandle.size)
+            yield Picture(file.asarray(), name)
+            return
         path = Path(name).resolve()
         origin = partial(_Origin, path, path.stat().st_mtime_ns, indices)
+        unpacked = 0
         for number, (page, planes, mask) in enumerate(_layouts(name, file)):
             with reading(name):
                 nodata = _nodata(page)
                 chunks = Chunks(page, *planes, fill=nodata or 0)
                 check_extent(chunks.shape)
+                unpacked += chunks.nbytes
+                check_unpacked(unpacked, file.filehandle.size, at_once=False)
                 convert, alpha = _meaning(page, indices or file.is_imagej)
                 pixels: Any = TiffPixels(chunks, convert, origin(number, "pixels"))
                 allowed: Any = mask and TiffPixels(
@@ -111,13 +120,23 @@ def _check_pages(name: str, file: Any) -> None:
     if not len(file.pages):
         raise EOFError("it has no pages")
     with reading(name):
-        check_extent((), len(file.pages))
+        # tifffile would make room for every plane that OME metadata announces.
+        images = re.findall(r"<(?:\w+:)?Pixels\s[^>]*", file.ome_metadata or "")
+        sizes = [re.findall(r"Size[ZCT]\s*=\s*.(\d+)", image) for image in images]
+        check_extent((), max(len(file.pages), sum(math.prod(map(int, each)) for each in sizes)))
     file.filehandle.seek(file.pages.next_page_offset)
     link = file.filehandle.read(file.tiff.offsetsize)
     if len(file.pages) > 1 and len(link) < file.tiff.offsetsize:
         raise EOFError(f"it ends in page {len(file.pages)}")
     if int.from_bytes(link, "little" if file.byteorder == "<" else "big") >= file.filehandle.size:
         raise EOFError(f"it ends after page {len(file.pages)}")
+
+
+def _is_sliced_by_rows(file: Any) -> bool:
+    """tifffile saves a (height, width, channels) array that is not RGB as a narrow page for each row."""
+    (series, *others), page = file.series, file.pages.first
+    narrow = series.ndim == 3 and page.ndim == 2 and series.shape[2] <= 16 < min(series.shape[:2])
+    return series.kind == "shaped" and narrow and not others
 
 
 def _layouts(name: str, file: Any) -> Iterator[tuple[Any, tuple[Array, Array], Any]]:

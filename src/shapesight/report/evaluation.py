@@ -24,7 +24,7 @@ from shapesight.report.table import Table
 
 _COLOURS = {HIT: GREEN, MISS: AMBER, FALSE_ALARM: RED, WRONG_NAME: PALETTE[3], IGNORED: GREY}
 _GALLERIES = {MISS: "Misses", FALSE_ALARM: "False alarms", WRONG_NAME: "Wrong names"}
-_MOST_ROWS, _MOST_CARDS = 20_000, 96
+_MOST_ROWS, _MOST_CARDS, _LONGEST_TITLE = 20_000, 48, 32
 _NEAR = 0.1  # From this overlap on, a mistake is a box of the wrong size more than a wrong place.
 
 
@@ -98,22 +98,17 @@ class _View:
         mistakes = np.bincount(self.page_of[~right], minlength=len(self.pages))
         self.shown: list[int] = np.argsort(-mistakes, kind="stable")[:MOST_PICTURES].tolist()
         rows = np.flatnonzero(np.isin(self.page_of, self.shown))
-        self.rows = rows[np.argsort(right[rows], kind="stable")][:_MOST_ROWS]
+        self.rows = rows[np.lexsort((-mistakes[self.page_of[rows]], right[rows]))][:_MOST_ROWS]
         kinds = {outcome: self.rows[self.outcomes[self.rows] == outcome] for outcome in _GALLERIES}
         self.featured = {
             outcome: rows[spread_over(len(rows), _MOST_CARDS)] for outcome, rows in kinds.items()
         }
 
     def table(self) -> Table:
-        rows = self.rows
-        columns = {
-            "picture": np.array([self._title(index) for index in range(len(self.pages))], object)[
-                self.page_of[rows]
-            ]
-        }
-        columns |= {key: self.columns[key][rows] for key in ("outcome", "true_name", "name", "id", "overlap")}
+        rows, titles = self.rows, np.array(list(map(self._title, range(len(self.pages)))), object)
+        columns = {key: self.columns[key][rows] for key in ("outcome", "true_name", "name", "id", "overlap")}
         used = {key: column for key, column in columns.items() if not len(rows) or (column != "").any()}
-        return Table(used, list(map(str, rows)), _COLOURS)
+        return Table(used | {"picture": titles[self.page_of[rows]]}, list(map(str, rows)), _COLOURS)
 
     def draw_file(self, indices: Sequence[int]) -> tuple[dict[int, Drawing], dict[int, _Card]]:
         """The drawings of these pages of one file, and the cards of their featured rows."""
@@ -123,7 +118,9 @@ class _View:
             drawings[index] = drawing = Drawing((0, 0, *self.pages[index][2]), self._title(index))
             if picture is not None:
                 drawing.add_backdrop(overview(picture, len(self.shown)))
-            self._draw(drawing, rows, tagged=True)
+            pens = [self._pen(row, bold=self.outcomes[row] != HIT) for row in rows]
+            tags = [Tag(str(row), tip=f"{self.outcomes[row]}: {self._describe(row)}") for row in rows]
+            drawing.add_boxes(self._boxes(rows), pens, tags)
             for row in np.intersect1d(rows, np.concatenate(list(self.featured.values()))):
                 cards[row] = self._card(row, rows, picture)
         return drawings, cards
@@ -146,23 +143,17 @@ class _View:
             drawing.add_backdrop(Backdrop.of(picture, drawing.pixel_box, pixels=30_000))
         near = self._boxes(others)
         meets = ((near[:, :2] < box[2:]) & (near[:, 2:] > box[:2])).all(axis=1)
-        self._draw(drawing, others[meets], tagged=False)
-        return _Card(drawing, self._describe(row), self._title(self.page_of[row]), str(row))
+        rows = np.append(others[meets & (others != row)], row)
+        drawing.add_boxes(self._boxes(rows), [self._pen(each, bold=each == row) for each in rows])
+        title = self._title(self.page_of[row])
+        short = title if len(title) <= _LONGEST_TITLE else f"{title[:8]}…{title[-10:]}"
+        return _Card(drawing, self._describe(row), short, str(row))
 
     def _boxes(self, rows: Ints) -> Floats:
         return np.where(np.isnan(self.found[rows]), self.true[rows], self.found[rows])
 
-    def _draw(self, drawing: Drawing, rows: Ints, *, tagged: bool) -> None:
-        pens = [
-            Pen(_COLOURS[outcome], width=1 if outcome == HIT else 2, dashed=outcome == MISS)
-            for outcome in self.outcomes[rows]
-        ]
-        tags = (
-            [Tag(str(row), tip=f"{self.outcomes[row]}: {self._describe(row)}") for row in rows]
-            if tagged
-            else None
-        )
-        drawing.add_boxes(self._boxes(rows), pens, tags)
+    def _pen(self, row: int, *, bold: bool) -> Pen:
+        return Pen(_COLOURS[self.outcomes[row]], width=2 if bold else 0.9, dashed=self.outcomes[row] == MISS)
 
     def _describe(self, row: int) -> str:
         true, name, overlap = (self.columns[key][row] for key in ("true_name", "name", "overlap"))
