@@ -1,4 +1,4 @@
-"""The recognition trial of 1962 on drawn silhouettes, and with --data each naming method's accuracy."""
+"""The recognition trial of 1962 on drawn silhouettes, and with --data the classifiers' accuracy in naming."""
 
 import sys
 from pathlib import Path
@@ -6,7 +6,8 @@ from pathlib import Path
 import harness
 import numpy as np
 
-from shapesight.name.library import METHODS, Library
+from shapesight.name.library import DEFAULT_METHOD, Library
+from shapesight.name.methods import METHODS
 from shapesight.run.shapes import read_shape
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -44,7 +45,7 @@ def compare_methods(data):
         ],
     }
     for label, splits in trials.items():
-        for method in METHODS:
+        for method in DEFAULT_METHOD, *METHODS:
             right = []
             for examples, (shapes, names) in splits:
                 library = Library.from_shapes(*examples, upright=label.startswith("Omniglot"), method=method)

@@ -41,3 +41,9 @@ def test_values_without_a_spread_still_get_an_axis(values):
 def test_a_point_that_is_not_finite_is_dropped_with_its_tag():
     chart = scatter([[0, 0], [np.nan, 1], [2, 2]], ("x", "y"), tags=map(Tag, "abc"))
     assert [(round(x), round(y), tag.key) for x, y, _, tag in chart.dots] == [(4, 4, "a"), (96, 96, "c")]
+
+
+def test_a_few_whole_numbers_get_a_bar_and_a_tick_each():
+    chart = histogram([3, 3, 4], "relations")
+    assert "3.5" not in [text for _, text in chart.x.ticks]
+    assert [bar[5] for bar in chart.bars] == ["2.5 to 3.5: 2", "3.5 to 4.5: 1"]

@@ -31,6 +31,10 @@ def listed_ids(page):
     return [int(text) for text in page.locator(f"{ROWS} td:first-child").all_inner_texts()]
 
 
+def odd_ones(folder):
+    return table(folder).dropna(subset="odd_reason").sort_values("oddness", ascending=False)
+
+
 def view(page):
     return page.locator(".viewer").evaluate(
         "({viewer: v}) => ({x: v.x / 10, y: v.y / 10, zoom: v.scale / v.fitScale})"
@@ -41,7 +45,7 @@ def test_the_page_holds_every_object_with_the_odd_one_first(demo, page):
     objects = table(demo)
     assert page.locator("nav a").all_inner_texts() == ["Odd ones", "Objects", "Sizes", "Gallery"]
     assert listed_ids(page) == objects["id"].tolist()
-    assert page.locator("#odd .card span").all_inner_texts() == objects["odd_reason"].dropna().tolist()
+    assert page.locator("#odd .card span").all_text_contents() == odd_ones(demo)["odd_reason"].tolist()
     assert page.locator("#gallery h3").count() == objects["name"].nunique()
     assert page.locator("#gallery .card image").count() == len(objects)
     assert page.locator("#sizes figcaption").first.inner_text() == "length (mm)"
@@ -60,7 +64,7 @@ def test_a_click_on_an_outline_selects_its_row(demo, page):
 
 
 def test_a_click_on_the_odd_card_zooms_to_a_red_outline(demo, page):
-    odd = table(demo).dropna(subset="odd_reason").iloc[0]
+    odd = odd_ones(demo).iloc[0]
     page.locator("#odd .card").first.click()
     assert view(page)["zoom"] > 2
     assert (view(page)["x"], view(page)["y"]) == pytest.approx((odd.x, odd.y), abs=5)

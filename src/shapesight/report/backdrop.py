@@ -26,14 +26,17 @@ class Backdrop(NamedTuple):
     step: int
 
     @classmethod
-    def of(cls, picture: Picture, box: Box | None = None, *, pixels: int = 4_200_000) -> Self:
+    def of(
+        cls, picture: Picture, box: Box | None = None, *, pixels: int = 4_200_000, most_bytes: int = 0
+    ) -> Self:
         """Show a picture, or the part of ``box`` that lies on it, in at most about so many pixels.
 
-        The file takes at most 0.3 bytes for each pixel allowed, so a page's size has a known bound.
+        So that a page's size has a known bound, it is shrunk further until its file fits in ``most_bytes``:
+        by default 0.3 for each pixel allowed.
         """
         box = picture.clip(box or picture.box)
         image, step = screen_image(picture, box, pixels)
-        while len(data := _encode(image)) > max(0.3 * pixels, 2000):
+        while len(data := _encode(image)) > max(most_bytes or 0.3 * pixels, 2000):
             image, step = image.reduce(2), 2 * step
         return cls(data, box, step)
 

@@ -28,7 +28,7 @@ class Axis(NamedTuple):
         """An axis with room for the values."""
         ends = np.array([values.min(), values.max()] if len(values) else [0, 1])
         low, high = (np.log10(ends) if logarithmic else ends).tolist()
-        margin = max(0.04 * (high - low), 0.001 * abs(high)) or 1
+        margin = max(0.04 * (high - low), 0.01 * abs(high)) or 1
         return cls(label, low - margin, high + margin, logarithmic)
 
     def percent(self, values: ArrayLike) -> Any:
@@ -75,24 +75,33 @@ def histogram(
     numbers, pointed = np.asarray(values, float), np.atleast_1d(np.asarray(marks, float))
     finite, pointed = np.isfinite(numbers), pointed[np.isfinite(pointed)]
     numbers, tints = numbers[finite], np.broadcast_to(colours, finite.shape)[finite]
-    axis = Axis.over(label, np.concatenate([numbers, pointed]), not len(pointed) and _has_long_tail(numbers))
-    edges = axis.edges(_BINS)
+    axis, bins = _histogram_axis(label, np.concatenate([numbers, pointed]), may_bend=not len(pointed))
+    edges = axis.edges(bins)
     totals = np.histogram(numbers, edges)[0]
     # A lone outlier stays visible beside a bar of thousands.
     scale = np.maximum(100 / max(totals.max(), 1), 2 / np.maximum(totals, 1))
-    lefts, bottoms, bars = axis.percent(edges), np.zeros(_BINS), []
+    lefts, bottoms, bars = axis.percent(edges), np.zeros(bins), []
     for colour in sorted(set(tints.tolist())):
         heights = np.histogram(numbers[tints == colour], edges)[0] * scale
         for at in np.flatnonzero(heights):
             tip = f"{format_number(edges[at])} to {format_number(edges[at + 1])}: {totals[at]:,}"
-            bars.append((lefts[at], 88 / _BINS, round(bottoms[at], 2), round(heights[at], 2), colour, tip))
+            bars.append(
+                (lefts[at], round(88 / bins, 2), round(bottoms[at], 2), round(heights[at], 2), colour, tip)
+            )
         bottoms += heights
     return Histogram(axis, totals.max(), bars, axis.percent(pointed))
 
 
-def _has_long_tail(values: Floats) -> bool:
-    """Whether a plain axis would put most of these positive values in its first bar."""
-    return bool(len(values) and values.min() > 0 and np.mean(values < values.max() / _BINS) > 0.5)
+def _histogram_axis(label: str, values: Floats, may_bend: bool) -> tuple[Axis, int]:
+    """An axis and its number of bars: one for each of a few whole numbers; logarithmic for a long tail."""
+    if not len(values):
+        return Axis.over(label, values), _BINS
+    low, high = values.min(), values.max()
+    if high - low < _BINS and (values % 1 == 0).all():
+        bins = int(max(high - low + 1, 7))
+        return Axis(label, low - 0.5, low - 0.5 + bins), bins
+    crowded = low > 0 and np.mean(values < high / _BINS) > 0.5
+    return Axis.over(label, values, bool(may_bend and crowded)), _BINS
 
 
 def scatter(

@@ -6,7 +6,7 @@ from shapesight.core.picture import Picture
 from shapesight.report.backdrop import Backdrop
 
 MOST_PICTURES = 100
-_PAGE_PIXELS = 40_000_000  # At most 16 MB of the page.
+_PAGE_PIXELS, _PAGE_BYTES = 100_000_000, 8_000_000
 _USUAL_PIXELS, _MOST_PIXELS = 4_200_000, 17_000_000
 
 
@@ -22,7 +22,9 @@ def spread_over(count: int, most: int) -> list[int]:
 def overview(picture: Picture, shown: int) -> Backdrop:
     """The whole of a picture, for a page that shows so many."""
     wanted = np.clip(picture.width * picture.height // 15, _USUAL_PIXELS, _MOST_PIXELS)
-    return Backdrop.of(picture, pixels=min(int(wanted), _PAGE_PIXELS // shown))
+    return Backdrop.of(
+        picture, pixels=min(int(wanted), _PAGE_PIXELS // shown), most_bytes=_PAGE_BYTES // shown
+    )
 
 
 def take_overview(picture: Picture, index: int, count: int) -> Backdrop | None:

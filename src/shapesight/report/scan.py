@@ -2,8 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import takewhile
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,18 +13,19 @@ from shapesight.core.pool import imap
 from shapesight.core.types import Array
 from shapesight.io.guards import PathLike
 from shapesight.odd.evidence import Evidence
-from shapesight.report.charts import histogram
-from shapesight.report.drawing import RED, name_colours
+from shapesight.report.charts import Scatter, histogram, scatter
+from shapesight.report.drawing import RED, Tag, name_colours, object_pens
 from shapesight.report.numbers import counted, format_number, heading_of
+from shapesight.report.overview import spread_over
 from shapesight.report.page import write_page
 from shapesight.report.sample import CHARTED, Place, Sample, Shown, join_columns
-from shapesight.report.table import Table
+from shapesight.report.table import Table, short_paths
 from shapesight.report.views import Painter, Tile, View, gallery_choice, object_keys, picture_key
 
 if TYPE_CHECKING:
     from shapesight.relate.complexes import Complexes
 
-_MOST_PICTURE_ROWS = 20_000
+_MOST_PICTURE_ROWS, _MOST_DOTS = 10_000, 1500
 
 Reopen = Callable[[str, int], Picture]
 """Opens a scanned picture again, given its ``image`` and ``page``."""
@@ -87,6 +86,7 @@ class ScanReport:
                 histogram(sizes[name], heading_of(name, unit), colours=tints) for name in CHARTED if sizes
             ],
             charted=len(tints),
+            proportions=_proportions(shown, colours, unit),
             gallery=_gallery(views, sample.names),
             complexes=_draw_complexes(complexes, dict(zip(sample.pictures, views, strict=True))),
             pictures=self._picture_table(),
@@ -154,6 +154,22 @@ def _in_commonest_unit(columns: dict[str, Array]) -> tuple[dict[str, Array], str
     return {name: cells[rows] for name, cells in columns.items()}, unit
 
 
+def _proportions(shown: list[Shown], colours: dict[str, str], unit: str) -> Scatter | None:
+    """Width against length for some of the listed objects. Two kinds under one name show as two clouds."""
+    columns = join_columns([each.columns for each in shown])
+    if not columns:
+        return None
+    keys, rows = [key for each in shown for key in object_keys(each)], np.flatnonzero(columns["unit"] == unit)
+    rows = rows[spread_over(len(rows), _MOST_DOTS)]
+    pens = object_pens(columns, len(keys), colours)
+    return scatter(
+        np.column_stack([columns["length"], columns["width"]])[rows],
+        (heading_of("length", unit), heading_of("width", unit)),
+        colours=[pens[row].colour for row in rows],
+        tags=[Tag(keys[row], tip=f"{columns['name'][row]} {columns['id'][row]}") for row in rows],
+    )
+
+
 def _gallery(views: list[View], counts: Counter[str]) -> dict[str, list[Tile]]:
     """The tiles of each name, commonest name first; within it the odd ones, then the rest by length."""
     tiles = [tile for view in views for tile in view.tiles]
@@ -185,11 +201,9 @@ def _with_pictures(shown: list[Shown], reopen: Reopen) -> Iterator[tuple[Shown, 
 
 def _short_titles(rows: Sequence[Mapping[str, Any]]) -> list[str]:
     """Each picture's path below the folder that holds them all, with its page if it is one of a stack."""
-    paths = [PurePath(row["image"] or "picture").parts for row in rows]
-    levels = zip(*(parts[:-1] for parts in paths), strict=False)
-    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    paths = short_paths([row["image"] or "picture" for row in rows])
     stacks = {row["image"] for row in rows if row["page"]}
     return [
-        "/".join(parts[shared:]) + (f", page {row['page']}" if row["image"] in stacks else "")
-        for parts, row in zip(paths, rows, strict=True)
+        path + (f", page {row['page']}" if row["image"] in stacks else "")
+        for path, row in zip(paths, rows, strict=True)
     ]

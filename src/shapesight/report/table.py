@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,7 @@ class Table:
     Attributes
     ----------
     columns
-        The values under each heading.
+        The values under each heading. Paths under ``image`` are shown without their common folder.
     keys
         The key of each row, which links it to figures and cards.
     swatches
@@ -29,13 +31,10 @@ class Table:
     swatches: Mapping[str, str] = field(default_factory=dict)
 
     def filled(self) -> "Table":
-        """The table without the columns that hold nothing but NaN, empty text, false or a count of zero."""
-        columns = {heading: np.asarray(cells) for heading, cells in self.columns.items()}
-        marks = {
-            key: np.isfinite(cells) if cells.dtype.kind == "f" else cells.astype(bool)
-            for key, cells in columns.items()
-        }
-        return replace(self, columns={key: cells for key, cells in columns.items() if marks[key].any()})
+        """The table without the columns whose cells would all be empty."""
+        return replace(
+            self, columns={key: cells for key, cells in self.columns.items() if _is_filled(np.asarray(cells))}
+        )
 
     def rows(self) -> list[tuple[Any, ...]]:
         return list(zip(*(np.asarray(column).tolist() for column in self.columns.values()), strict=True))
@@ -47,6 +46,23 @@ class Table:
             "keys": [] if self.keys is None else list(map(str, self.keys)),
             "swatches": list(self.swatches.items()),
         }
+
+
+def short_paths(paths: Sequence[str]) -> list[str]:
+    """Each path below the folder that holds them all.
+
+    >>> short_paths(["data/a/1.png", "data/b/1.png"])
+    ['a/1.png', 'b/1.png']
+    """
+    parts = {path: PurePath(path).parts for path in set(paths)}
+    levels = zip(*(each[:-1] for each in parts.values()), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    short = {path: PurePath(*each[shared:]).as_posix() if each else "" for path, each in parts.items()}
+    return [short[path] for path in paths]
+
+
+def _is_filled(cells: Array) -> bool:
+    return bool(np.isfinite(cells).any() if cells.dtype.kind in "fiu" else cells.astype(bool).any())
 
 
 def _column(heading: str, values: Array) -> dict[str, Any]:
@@ -63,6 +79,7 @@ def _column(heading: str, values: Array) -> dict[str, Any]:
     elif values.dtype.kind in "iu":
         cells = values
     else:
-        cells = np.array(["" if value is None else str(value) for value in values], object)
+        texts = ["" if value is None else str(value) for value in values]
+        cells = np.array(short_paths(texts) if heading == "image" else texts, object)
     numeric = values.dtype.kind in "fiu"
     return {"heading": heading, "numeric": numeric, "decimals": decimals, "cells": cells.tolist()}

@@ -21,7 +21,7 @@ from shapesight.report.sample import Place, Shown
 
 _MOST_NAMES = 40
 _TILES_OF_A_NAME, _MOST_TILES = 32, 320
-_TILE_PIXELS, _TILE_POINTS = 20_000, 500
+_TILE_PIXELS, _TILE_POINTS = 12_000, 500
 
 
 class Tile(NamedTuple):

@@ -33,7 +33,9 @@ class Table {
     const width = Math.max(this.ruler.measureText(column.heading).width + 8, this.ruler.measureText(column.text(longest)).width + swatch);
     const button = element("button", { onclick: () => this.sort(column) }, column.heading);
     column.node = element("th", { className: column.numeric ? "number" : "", scope: "col" }, button);
-    column.node.style.width = `${Math.min(width, 520) + 22}px`;
+    // Beside a picture, long file names must not push the numbers out of sight.
+    const widest = this.root.closest(".split") && column === this.columns[0] ? 160 : 640;
+    column.node.style.width = `${Math.min(width, widest) + 22}px`;
     return column.node;
   }
 

@@ -185,8 +185,8 @@ class Viewer {
     if (this.homes.has(key) && source !== this.canvas) {
       if (!this.chosen.length) this.open(this.homes.get(key));
       if (this.chosen.length) this.approach(this.chosen);
-      // Stepping through a table must not scroll it away.
-      if (!source.closest(".table, .viewer")) this.root.scrollIntoView({ block: "nearest" });
+      // Stepping through a table, or clicking in the one beside the picture, must not scroll it away.
+      if (!source.matches(".scroll, .split > .table *")) this.root.scrollIntoView({ block: "nearest" });
     }
     this.describe();
     this.redraw();
