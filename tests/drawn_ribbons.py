@@ -39,3 +39,17 @@ def photo(covered, depth=-30, seed=0):
 
 def overlap(found, true):
     return (found & true).sum() / (found | true).sum()
+
+
+def streets(seed, width=5, shape=(128, 160)):
+    """A colour picture in which reddish ribbons lie among bluish ones, and the mask of the reddish."""
+    rng = np.random.default_rng(seed)
+    wanted, other = (
+        cover([segment(rng.uniform(0, 180), 900, rng.uniform(0.25, 0.75, 2) * shape[::-1])], width, shape)
+        for _ in range(2)
+    )
+    planes = [
+        photo(wanted, red, seed + 50 * red**2) + blue * other for red, blue in [(25, -25), (0, 0), (-25, 25)]
+    ]
+    grey_lines = -20 * np.maximum(wanted, other)[..., None]
+    return (np.dstack(planes) + grey_lines).clip(0, 255).astype(np.uint8), wanted > 0.5

@@ -24,7 +24,7 @@ FEATURE_COUNTS = (39, 167)
 """Of the first stage and of later ones. Stored trees depend on these features and on their order."""
 
 _HOPELESS = 0.01  # Later stages skip a neighbourhood with less chance than this.
-_CHUNK = 1 << 13
+_CHUNK = 1 << 12
 _TINY = np.float32(1e-20)
 
 
@@ -37,12 +37,13 @@ class Scene:
     maps : (8, height, width)
         Brightness, its local contrast, two colour differences, saturation, roughness, and the two
         components of the grain's doubled angle.
-    surroundings : (height * width, features)
+    surroundings : list of (height, width)
+        The first stage's features.
     valid : (height, width)
     """
 
     maps: Floats
-    surroundings: Floats
+    surroundings: list[Floats]
     valid: Bools
 
     @classmethod
@@ -64,7 +65,7 @@ class Scene:
         maps[6:] /= np.maximum(smooth(maps[5], 1.5), 1e-3 * light)
         maps[[0, 2, 3, 4, 5]] /= light
         features = [*_surroundings(maps, valid), smooth(untaught, 1), smooth(untaught, 3)]
-        return cls(maps, _rows(features), valid)
+        return cls(maps, features, valid)
 
     def places(self, chances: Floats | None) -> Ints:
         """The flat indices of the pixels that a stage judges, given the last stage's chances if any."""
@@ -76,16 +77,17 @@ class Scene:
         """The rows for ``places``, in chunks that bound the memory."""
         chunks = [places[start : start + _CHUNK] for start in range(0, len(places), _CHUNK)]
         if chances is None or not chunks:
-            yield from (self.surroundings[chunk] for chunk in chunks)
+            yield from (_rows(self.surroundings, chunk) for chunk in chunks)
             return
         blurred = [smooth(chances, sigma) for sigma in (1, 2, 5, 12)]
         evidence = np.broadcast_to(1 + 3 * blurred[0], (4, *chances.shape))
-        nearby = _rows([chances, *blurred, *_bends(blurred[1]), path_earnings(evidence, self.valid)])
+        maps = [*self.surroundings, chances, *blurred, *_bends(blurred[1])]
+        maps.append(path_earnings(evidence, self.valid))
         layers = [chances, *self.maps]
         short = LineMeans(layers, self.valid, reach=8, spacing=1, directions=12)
         long = LineMeans(layers, self.valid, reach=42, spacing=3, directions=32)
         for chunk in chunks:
-            yield np.hstack([self.surroundings[chunk], nearby[chunk], short.at(chunk), long.at(chunk)])
+            yield np.hstack([_rows(maps, chunk), short.at(chunk), long.at(chunk)])
 
 
 def _surroundings(maps: Floats, valid: Bools) -> Iterator[Floats]:
@@ -99,8 +101,8 @@ def _surroundings(maps: Floats, valid: Bools) -> Iterator[Floats]:
         yield path_earnings(strength, valid)
 
 
-def _rows(maps: list[Floats]) -> Floats:
-    return np.ascontiguousarray(np.reshape(maps, (len(maps), -1)).T)
+def _rows(maps: list[Floats], places: Ints) -> Floats:
+    return np.array([values.take(places) for values in maps]).T
 
 
 def _bends(values: Floats) -> tuple[Floats, Floats]:

@@ -32,7 +32,7 @@ def path_earnings(strength: Floats, valid: Bools) -> Floats:
     """What the best path through each pixel earns, given a (4, height, width) ridge strength."""
     _, _, earned = _sweeps(strength, valid)
     through = (earned[:4] + earned[4:]).max(axis=0)
-    return through.reshape(len(valid) + 2 * _CLAIM, -1)[_CLAIM:-_CLAIM, _CLAIM:-_CLAIM]
+    return through.reshape(len(valid) + 2 * _CLAIM, -1)[_CLAIM:-_CLAIM, _CLAIM:-_CLAIM].copy()
 
 
 def best_paths(strength: Floats, valid: Bools) -> list[Ints]:
@@ -41,6 +41,8 @@ def best_paths(strength: Floats, valid: Bools) -> list[Ints]:
     Gravel or grass is full of short lines, some of which line up by chance. So while doubtful paths
     abound, the toll is raised.
     """
+    if np.count_nonzero(strength > _TOLL) * (_STRENGTH_RANGE[1] - _TOLL) < _LEAST_ALONE:
+        return []
     for surcharge in _SURCHARGES:
         paths, doubtful = _search(strength - surcharge if surcharge else strength, valid)
         if doubtful <= _FEW_DOUBTFUL + _DOUBTFUL_A_PIXEL * valid.size:
@@ -94,7 +96,9 @@ def _sweep(gains: Floats, steps: Ints, earned: Floats) -> None:
     height = gains.shape[1] // pitch
     memory, aside, zero = np.float32(_MEMORY), np.float32(_SIDESTEP), np.float32(0)
     for heading in range(8):
-        left, right = (heading + 7) % 8, (heading + 1) % 8
+        # Of a diagonal heading's two neighbours, the one that runs along the row is called right.
+        turn = 7 if heading % 4 == 1 else 1
+        left, right = (heading + 8 - turn) % 8, (heading + turn) % 8
         total, ahead, port, starboard = earned[heading], gains[heading % 4], gains[left % 4], gains[right % 4]
         straight = np.float32(0.7071 if heading % 2 else 0.5)  # Half a step's length.
         slant = np.float32(0.5 if heading % 2 else 0.7071)
@@ -106,14 +110,18 @@ def _sweep(gains: Floats, steps: Ints, earned: Floats) -> None:
             outer, lines, inner, length = inner, length, outer, lines
         back, back_left, back_right = steps[heading], steps[left], steps[right]
         for line in range(lines):
+            last = zero  # Kept out of memory, since each pixel of a diagonal sweep waits for it.
             for index in range(length):
                 place = corner + line * outer + index * inner
                 at, a = np.uint64(place), np.uint64(place - back)
                 b, c = np.uint64(place - back_left), np.uint64(place - back_right)
                 best = max(zero, memory * total[a] + straight * (ahead[at] + ahead[a]))
                 one = memory * total[b] + (slant * (port[at] + port[b]) - aside)
-                other = memory * total[c] + (slant * (starboard[at] + starboard[c]) - aside)
-                total[at] = max(best, max(one, other))
+                paid = slant * (starboard[at] + starboard[c]) - aside
+                if heading % 2:
+                    total[at] = last = max(max(best, one), memory * last + paid)
+                else:
+                    total[at] = max(max(best, one), memory * total[c] + paid)
 
 
 @kernel

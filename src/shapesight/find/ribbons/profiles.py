@@ -28,7 +28,7 @@ def fit_strokes(path: Ints, plane: Floats, zoom: int) -> Floats:
     (n, 5) array
         See ``curves.strokes``; in the pixels of ``plane``.
     """
-    points = smooth_curve(path + 0.5, 1)
+    points = smooth_curve(smooth_curve(path + 0.5, 1), 1)
     across = normals(points, _ALONG)
     offsets = _SPACING * np.arange(-_SIDE, _SIDE + 1)
     places = zoom * (points[:, None] + offsets[:, None] * across[:, None])
@@ -38,24 +38,25 @@ def fit_strokes(path: Ints, plane: Floats, zoom: int) -> Floats:
     suited = sound & (widths <= _WIDEST) & (widths >= (_NARROWEST if zoom > 1 else 0))
     if suited.mean() < 0.4:
         return np.empty((0, 5))
-    # In a gap or at a junction the profile says nothing, and the ribbon carries on as it was.
-    rows, known = np.arange(len(path)), np.flatnonzero(sound & (widths <= _WIDEST))
-    middles, widths = (np.interp(rows, known, running_mean(values[known], 2)) for values in (middles, widths))
-    middles = np.where(sound, middles, 0)
+    # In a gap the path has only followed noise, and at a junction the profile says nothing.
     depths = np.median(profiles, axis=1) - samples[:, _SIDE - 1 : _SIDE + 2].mean(axis=1)
-    points = smooth_curve(_straight_over_gaps(points + middles[:, None] * across, depths), 1)
+    seen = running_mean(depths, 1) >= running_mean(depths, 4 * _ALONG) / 3
+    measured = seen & sound & (widths <= _WIDEST)
+    if not measured.any():
+        return np.empty((0, 5))
+    middles, widths = (_fill(running_mean(values[measured], 2), measured) for values in (middles, widths))
+    points += (sound * middles)[:, None] * across
+    seen[[0, -1]] = True
+    points = smooth_curve(np.column_stack([_fill(values[seen], seen) for values in points.T]), 1)
     inland = np.minimum(points, np.divide(plane.shape[::-1], zoom) - points).min(axis=1) > _ALONG
     first = _overshoot(depths, widths[0]) * inland[0]
     last = len(path) - _overshoot(depths[::-1], widths[-1]) * inland[-1]
     return zoom * strokes(points[first:last], widths[first:last])
 
 
-def _straight_over_gaps(points: Floats, depths: Floats) -> Floats:
-    """In a gap the path has only followed noise."""
-    seen = depths >= running_mean(depths, 4 * _ALONG) / 3
-    seen[[0, -1]] = True
-    rows = np.arange(len(points))
-    return np.column_stack([np.interp(rows, rows[seen], values[seen]) for values in points.T])
+def _fill(values: Floats, known: Bools) -> Floats:
+    """Put the values in the ``known`` places, and straight lines between them."""
+    return np.interp(np.arange(len(known)), np.flatnonzero(known), values)
 
 
 def _overshoot(depths: Floats, width: float) -> int:

@@ -21,7 +21,7 @@ from shapesight.find.ribbons.tiles import Tile, fill_in, halve, opponents, read_
 SIGNS = {"auto": (1, -1), "dark": (1,), "bright": (-1,)}
 """For each polarity, the factors that turn the ribbons sought into dark ones."""
 
-_SIDE, _MARGIN = 768, 96
+_SIDE, _MARGIN = 800, 48
 _SMALLEST = 16  # Pixels across a picture that can still be halved and searched.
 _HALVINGS = 5  # The last finds ribbons up to about 200 pixels wide.
 _FRINGE = 3  # Pixels by which the wiping is wider than the ribbon.
