@@ -12,12 +12,12 @@ from shapesight.core.runs import areas, boxes, paint, rasterise, rescale, shift
 from shapesight.core.tracing import edge_midpoints, pixel_edges, smooth_rings
 from shapesight.core.types import Floats, Ints
 from shapesight.find.candidates import Candidates
+from shapesight.find.corners import sharpen_corners
 from shapesight.find.grid import widen
 from shapesight.find.planes import Planes, fill_gaps
 from shapesight.find.refine import BORDER, OFF_PICTURE, TAKEN, Fields, halfway_fields, margins
 
 _LEAST_PIECE = 0.15  # Of an object's largest piece.
-_LEAST_CONTACT = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +63,10 @@ def outline_group(group: Group, snap: bool) -> Objects:
     )
     kept = _without_crumbs(fields.runs, shift(runs.take(group.own), -window[0], -window[1]), bands)
     outlines, contacts = _snapped(pixel_edges(kept), fields)
-    outlines = outlines.with_points((outlines.rings.values + window[:2]) * 2**level)
+    points = (outlines.rings.values + window[:2]).clip(0, group.planes.size(level))
+    outlines = outlines.with_points(points * 2**level)
     objects = Objects(rescale(shift(kept, *window[:2]), level), outlines, subpixel=True)
-    return objects.with_flag("border", contacts[:, 0] > 0).with_flag(
-        "split", contacts[:, 1] >= _LEAST_CONTACT
-    )
+    return objects.with_flag("border", contacts[:, 0] > 0).with_flag("split", contacts[:, 1] > 0)
 
 
 def _without_crumbs(runs: Ragged, before: Ragged, bands: Ints) -> Ragged:
@@ -96,7 +95,7 @@ def _snapped(edges: Outlines, fields: Fields) -> tuple[Outlines, Ints]:
     points, contacts = outlines.points, np.zeros((len(outlines), 2), np.int64)
     values = fields.values
     _snap(points.values, normals, points.offsets, values.values, values.offsets, fields.crops, contacts)
-    return smooth_rings(outlines, normals, 1), contacts
+    return sharpen_corners(smooth_rings(outlines, normals, 1)), contacts
 
 
 @kernel

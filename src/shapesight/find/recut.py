@@ -41,7 +41,7 @@ def recut(objects: Objects, judge: Judge) -> tuple[Ragged, Ints] | None:
         others = [other for other in beside if other != row]
         # By itself first; then with each neighbour, which may hold a piece of it; then with every stranger.
         groups = [[row], *([row, other] for other in others)]
-        groups += [[row, *(other for other in others if strange[other])]] * (strange[others].sum() > 1)
+        groups += [[row, *(other for other in others if strange[other])]] * int(strange[others].sum() > 1)
         for group in groups:
             pieces = _known_parts(_joined(objects.runs.take(np.array(group))), judge, _MOST_PARTS)
             if pieces is not None:

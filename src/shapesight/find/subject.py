@@ -29,7 +29,8 @@ def plain_objects(picture: Picture) -> Objects | None:
     level = 0
     while values.shape[0] * values.shape[1] > _PIXELS and min(values.shape[:2]) >= 32:
         height, width = (side // 2 * 2 for side in values.shape[:2])
-        values = np.sum([values[y:height:2, x:width:2] for y in (0, 1) for x in (0, 1)], 0, np.float32)
+        rows = np.add(values[:height:2], values[1:height:2], dtype=np.float32)
+        values = rows[:, :width:2] + rows[:, 1:width:2]
         level += 1
     distance, unevenness = _from_ground(np.stack([smooth(plane, 1.0) for plane in values.transpose(2, 0, 1)]))
     threshold = _halfway(distance[::2, ::2])
