@@ -26,7 +26,7 @@ def check_unpacked(size: int, stored: int, *, at_once: bool = True) -> None:
     ratio = 1000 if at_once else 10_000
     if size > max(_TRUSTED_BYTES, stored * ratio):
         raise ValueError(
-            f"claims {size / 1e6:,.0f} MB of data but holds only {stored:,} bytes; the limit is {ratio:,} to 1"
+            f"claims {size / 1e6:,.0f} MB but holds only {stored:,} bytes; the limit is {ratio:,} to 1"
         )
     if at_once and size > MAX_BYTES_AT_ONCE:
         raise ValueError(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any, ClassVar, TextIO
 
@@ -40,6 +40,23 @@ class Export:
 
     def finish(self) -> None:
         """There are no more pictures."""
+
+
+class FilePerInput(Export):
+    """An export with one ``file`` for each input, open while that input's pages come."""
+
+    def __init__(self, path: Namer, files: ExitStack) -> None:
+        super().__init__(path, files)
+        self._current, self.stem = files.enter_context(ExitStack()), ""
+
+    def open(self, picture: Picture, stem: str) -> AbstractContextManager[Any]:
+        raise NotImplementedError
+
+    def start(self, picture: Picture, stem: str) -> None:
+        if stem != self.stem:
+            self._current.close()
+            self.file = self._current.enter_context(self.open(picture, stem))
+        super().start(picture, stem)
 
 
 class JsonList:

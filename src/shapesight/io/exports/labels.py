@@ -1,6 +1,5 @@
 """``labels/<stem>.tif``."""
 
-from contextlib import ExitStack
 from typing import Any
 
 import imagecodecs
@@ -13,29 +12,23 @@ from shapesight.core.pool import imap
 from shapesight.core.ragged import Ragged
 from shapesight.core.runs import paint
 from shapesight.core.types import Ints
-from shapesight.io.exports.base import Export, Namer
+from shapesight.io.exports.base import FilePerInput
 
 _STRIP_PIXELS = 1 << 20
 _GEO_TAGS = 33550, 33922, 34264, 34735, 34736, 34737
 
 
-class Labels(Export):
+class Labels(FilePerInput):
     """A uint32 label image for each input, a page for each of its pages. A pixel holds its object's id.
 
     It is stored in strips, as ImageJ cannot open tiles. A GeoTIFF's labels keep its georeference.
     """
 
-    def __init__(self, path: Namer, files: ExitStack) -> None:
-        super().__init__(path, files)
-        self._current, self.stem = files.enter_context(ExitStack()), ""
+    def open(self, picture: Picture, stem: str) -> Any:
+        huge = picture.width * picture.height > 10**9
+        return tifffile.TiffWriter(self.path(f"labels/{stem}.tif"), bigtiff=huge)
 
     def start(self, picture: Picture, stem: str) -> None:
-        if stem != self.stem:
-            self._current.close()
-            huge = picture.width * picture.height > 10**9
-            self._file = self._current.enter_context(
-                tifffile.TiffWriter(self.path(f"labels/{stem}.tif"), bigtiff=huge)
-            )
         super().start(picture, stem)
         self._blocks: list[tuple[Ragged, Ints, Ints, Ints]] = []
 
@@ -58,7 +51,7 @@ class Labels(Export):
             labels = paint(Ragged.concat(runs), (0, top, width, bottom), np.concatenate(ids))
             return bytes(imagecodecs.deflate_encode(labels, level=3))
 
-        self._file.write(
+        self.file.write(
             imap(strip, range(0, height, rows)),
             shape=(height, width),
             dtype=np.uint32,

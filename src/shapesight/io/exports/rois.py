@@ -1,7 +1,6 @@
 """``rois/<stem>.zip``, for ImageJ's ROI Manager."""
 
 import zipfile
-from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -9,32 +8,24 @@ import numpy as np
 from shapesight.core.objects import Objects
 from shapesight.core.picture import Picture
 from shapesight.core.types import Floats
-from shapesight.io.exports.base import Export, Namer, exported_outlines
+from shapesight.io.exports.base import FilePerInput, exported_outlines
 
 _MOVE, _LINE, _CLOSE = 0, 1, 4  # The steps of a Java path.
 
 
-class Rois(Export):
+class Rois(FilePerInput):
     """A set for each input: a polygon for each object, or a composite shape if it has holes or pieces."""
 
     needs = "roifile", "imagej"
 
-    def __init__(self, path: Namer, files: ExitStack) -> None:
-        super().__init__(path, files)
-        self._current, self.stem = files.enter_context(ExitStack()), ""
-
-    def start(self, picture: Picture, stem: str) -> None:
-        if stem != self.stem:
-            self._current.close()
-            target = self.path(f"rois/{stem}.zip")
-            self._file = self._current.enter_context(zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED))
-        super().start(picture, stem)
+    def open(self, picture: Picture, stem: str) -> zipfile.ZipFile:
+        return zipfile.ZipFile(self.path(f"rois/{stem}.zip"), "w", zipfile.ZIP_DEFLATED)
 
     def add(self, objects: Objects) -> None:
         outlines, page = exported_outlines(objects), self.picture.page
         for index, number in enumerate(objects["id"].tolist()):
             name = f"{page + 1:04}-{number:04}"
-            self._file.writestr(f"{name}.roi", _roi(outlines[index], name, page).tobytes())
+            self.file.writestr(f"{name}.roi", _roi(outlines[index], name, page).tobytes())
 
 
 def _roi(rings: list[Floats], name: str, page: int) -> Any:
