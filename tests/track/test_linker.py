@@ -117,6 +117,13 @@ def test_tracks_carry_over_from_window_to_window(rng, name, request):
     assert np.median(np.abs(pieces["x_smooth"] - whole["x_smooth"])) < 0.1
 
 
+def test_the_estimates_follow_a_change_in_the_motion(rng, small_windows):
+    calm, belt = brownian(rng, 60, 40, step=0.2), brownian(rng, 60, 60, step=0.2, drift=45)
+    table = observe(rng, np.vstack([calm, belt - belt[0] + calm[-1]]))
+    found = track(table)[table["frame"] > 60]
+    assert wrong_links(found.reset_index(), found["track"]) < 1
+
+
 def test_frames_one_at_a_time_give_the_same_rows_as_all_at_once(rng, small_windows):
     table = observe(rng, traffic(rng, 30), 0.5, 0.05)
     stream = Linker(None, None)

@@ -9,7 +9,7 @@ from shapesight.core.types import Floats
 from shapesight.relate.nearest import nearest_others
 from shapesight.track.motion import AGE, ORIGIN, Motion, follow
 from shapesight.track.shifts import common_step, usual_step
-from shapesight.track.sweep import Habits, Links, Sightings, look_ahead, sweep
+from shapesight.track.sweep import UNTRIED, Habits, Links, Sightings, look_ahead, sweep
 
 _SAMPLE = 4000  # Sightings enough to fit eight numbers.
 _FITTED = 6  # The leading fields of Motion, which are searched for on a log scale.
@@ -35,6 +35,12 @@ def first_habits(sightings: Sightings, max_gap: int, limit: float) -> Habits:
     ]
     # Diffusion takes the gains off the optimal locus, and has to earn that.
     return max(trials, key=lambda trial: trial[0] - 0.01 * len(sample) * (trial[1].motion.diffusion > 0))[1]
+
+
+def have_changed(habits: Habits, links: Links) -> bool:
+    """Whether these habits left many sightings without a track, or far more than where they were fitted."""
+    usual = habits.fresh[UNTRIED] * habits.spacing**2
+    return bool(np.mean(links.states[:, AGE] == 0) > min(2 * usual + 0.02, 0.4))
 
 
 def refit(sightings: Sightings, links: Links, habits: Habits) -> Habits:

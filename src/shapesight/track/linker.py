@@ -7,7 +7,7 @@ import numpy as np
 from shapesight.core.errors import UsageError
 from shapesight.core.types import Array, Floats, Ints
 from shapesight.track.division import find_mothers
-from shapesight.track.fitting import first_habits, refit
+from shapesight.track.fitting import first_habits, have_changed, refit
 from shapesight.track.motion import AGE, ORIGIN, X, Y, follow, smooth
 from shapesight.track.shifts import jolts
 from shapesight.track.sweep import NO_STATES, Habits, Links, Sightings, look_ahead, sweep
@@ -136,9 +136,10 @@ class Linker:
         """Also returns the window with its jolts taken out, and the habits that it showed."""
         habits = self.habits or first_habits(window, self._gap, self._limit)
         links = sweep(window, habits, None, self._open_states)
-        if self._limit == np.inf and (shifts := jolts(window, links, habits, len(self._open_states))).any():
+        shifts = jolts(window, links, habits, len(self._open_states)) * (self._limit == np.inf)
+        if shifts.any() or (self.habits and have_changed(habits, links)):
             window = Sightings(window.points - np.pad(shifts, [(0, 0), (0, 1)]), window.looks)
-            habits = self.habits or first_habits(window, self._gap, self._limit)
+            habits = first_habits(window, self._gap, self._limit)
             links = sweep(window, habits, None, self._open_states)
         # A second round mends a few more links, and on a short sequence it costs nothing that is felt.
         for _ in range(2 if len(window) < _WINDOW_SIGHTINGS else 1):
