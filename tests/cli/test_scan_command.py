@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scanning import PROGRAM, blocks, disc, photo, run, save, save_batch, table
 
 import shapesight
-from scanning import PROGRAM, blocks, disc, photo, run, save, save_batch, table
 
 FILES = ["images.csv", "objects.csv", "report.html", "run.json"]
 

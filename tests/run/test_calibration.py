@@ -5,8 +5,9 @@ import pyproj
 import pytest
 import rasterio
 import shapely
-
+import tifffile
 from scanning import blocks, disc, photo, save, table
+
 from shapesight.core.errors import InputError, UsageError
 from shapesight.run.scan import scan, scan_files
 
@@ -37,6 +38,16 @@ def test_a_reference_scales_its_own_picture_alone(tmp_path, examples):
     assert list(objects.area[objects["name"] == "seed"]) == pytest.approx([400, 100], rel=0.008)
     assert set(objects.unit) == {"mm"} and list(images.status) == ["ok", "ok", "failed"]
     assert "none.png: the reference 'coin' was not found" in summary.failures[0].message
+
+
+def test_a_page_without_its_reference_keeps_its_place_in_the_labels(tmp_path, examples):
+    whole = SEED | disc(200, 120, 40, SIZE)
+    tifffile.imwrite(tmp_path / "stack.tif", [SEED, whole], photometric="minisblack")
+    scan_files(
+        tmp_path / "stack.tif", tmp_path / "out", examples=examples, reference="coin=2cm", formats=["labels"]
+    )
+    labels = tifffile.imread(tmp_path / "out/labels/stack.tif")
+    assert list(labels.max(axis=(1, 2))) == [0, 2] and list(table(tmp_path / "out").page) == [1, 1]
 
 
 def test_a_reference_that_is_not_round_is_given_by_its_length(examples):

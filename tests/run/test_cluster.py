@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 import tifffile
 from distributed import Client, LocalCluster
-
 from scanning import blocks, photo, run, save_batch
+
 from shapesight.core.errors import ShapesightError
 from shapesight.io import tiffs
 from shapesight.run import cluster

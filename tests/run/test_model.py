@@ -2,9 +2,9 @@ import copy
 
 import numpy as np
 import pytest
-
 from scanning import blocks, disc, photo, run, save
-from shapesight.core.errors import InputError
+
+from shapesight.core.errors import InputError, UsageError
 from shapesight.find.scorer import default_scorer
 from shapesight.io.archive import read_archive, write_archive
 from shapesight.run.model import FORMAT, MARK, Model, load_model, save_model
@@ -35,6 +35,15 @@ def test_a_saved_model_scans_as_it_did(model, path):
     assert list(after["name"]) == ["disc", "bar"] and list(after["odd"]) == [False, True]
     assert before.to_pandas().equals(after.to_pandas())
     assert MARK in path.read_bytes()[:100] and load_model(path).ribbons is None
+
+
+def test_models_are_joined_unless_they_hold_the_same_part(model, path):
+    objects = scan(SCENE, model=[Model(library=model.library), Model(normal=model.normal)])
+    assert list(objects["name"]) == ["disc", "bar"] and list(objects["odd"]) == [False, True]
+    with pytest.raises(UsageError, match="two of the models"):
+        scan(SCENE, model=[model, path])
+    with pytest.raises(UsageError, match="not both"):
+        scan(SCENE, model=path, examples=model.library)
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ import time
 
 import psutil
 import pytest
-
 from scanning import save_batch
+
 from shapesight.core.errors import ShapesightError
 from shapesight.core.pool import workers
 from shapesight.run import processes

@@ -6,12 +6,13 @@ import pandas as pd
 import pytest
 import tifffile
 from PIL import Image
-
 from scanning import blocks, disc, photo, save, save_batch, table
+
 from shapesight.core.errors import InputError, UsageError
 from shapesight.run import stages, verdicts
 from shapesight.run.model import Model, save_model
 from shapesight.run.naming import read_examples
+from shapesight.run.ribbons import teach_ribbons
 from shapesight.run.scan import scan, scan_files
 from shapesight.run.tray import draw_tray, save_examples
 
@@ -70,6 +71,26 @@ def test_complexes_are_written_with_what_they_lack(tmp_path):
     summary = scan_files(example.parent, tmp_path / "out", complexes=example, pixel_size="1mm")
     assert len(summary.complexes) == 2
     assert list(table(tmp_path / "out", "complexes.csv").missing.isna()) == [True, False]
+
+
+def test_a_taught_ribbon_can_be_part_of_a_complex(tmp_path):
+    size = 200, 300
+    roads = [blocks((0, top, 300, top + 5), size=size) for top in (40, 100, 150)]
+    ribbons = Model(
+        ribbons=teach_ribbons([photo(road, seed) for seed, road in enumerate(roads)], roads, name="road")
+    )
+    save(tmp_path / "parts/tank/1.png", disc(80, 60, 20))
+    save(tmp_path / "a.png", photo(roads[0] | disc(80, 85, 20, size) | disc(220, 160, 20, size)))
+    (tmp_path / "rules.toml").write_text(
+        '[[complex]]\nname = "depot"\nwithin = "60px"\n'
+        'part = [{ name = "tank" }, { name = "road", required = true }]'
+    )
+    options = {"examples": tmp_path / "parts", "model": ribbons, "complexes": tmp_path / "rules.toml"}
+    scan_files(tmp_path / "a.png", tmp_path / "out", **options)
+    (depot,) = table(tmp_path / "out", "complexes.csv").itertuples()
+    assert "road" in depot.parts and table(tmp_path / "out").set_index("id").x[
+        depot.members
+    ] == pytest.approx(80, abs=1)
 
 
 def test_a_shape_that_fits_no_example_is_unknown(tmp_path):

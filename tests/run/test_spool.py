@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 import tifffile
-
 from scanning import PROGRAM, blocks, disc, save, save_batch, table
+
 from shapesight.run import schedule
 from shapesight.run.batch import Batch
 from shapesight.run.model import Model, save_model

@@ -2,13 +2,12 @@
 
 import functools
 import gc
-import importlib.util
 from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 
-from shapesight.cli import console
+from shapesight.cli import compare, console, demo, evaluate, name, odd, relate, ribbons, scan, teach, track
 from shapesight.core.errors import UsageError, debugging, explain
 
 app = typer.Typer(
@@ -40,8 +39,8 @@ def _options(
     pass
 
 
-def _register(name: str, command: Callable[..., None]) -> None:
-    @app.command(name)
+def _register(title: str, command: Callable[..., None]) -> None:
+    @app.command(title)
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
         from shapesight.core.jit import on_first_compile
@@ -65,12 +64,16 @@ def _announce_compiling() -> None:
     console.warn("Compiling for this machine. This takes up to a minute, the first time only.")
 
 
-for _name in "demo", "scan", "teach", "name", "compare", "odd", "ribbons", "track", "relate", "evaluate":
-    if importlib.util.find_spec(f"shapesight.cli.{_name}"):
-        try:
-            _register(_name, importlib.import_module(f"shapesight.cli.{_name}").command)
-        except Exception as _error:
-            console.warn(f"{_name} does not load: {_error!r}")
+_register("demo", demo.command)
+_register("scan", scan.command)
+_register("teach", teach.command)
+_register("evaluate", evaluate.command)
+_register("name", name.command)
+_register("compare", compare.command)
+_register("odd", odd.command)
+_register("ribbons", ribbons.command)
+_register("track", track.command)
+_register("relate", relate.command)
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ from shapesight.cli.options import FINDING, NAMES, OUTPUT, SIZES, option
 from shapesight.run.batch import Batch
 
 if TYPE_CHECKING:
-    from shapesight.run.results import Summary
+    from shapesight.run.summary import Summary
 
 _LARGE = "Large jobs"
 _SHOWN_NAMES, _SHOWN_ODD = 8, 3
@@ -20,6 +20,10 @@ Inputs = Annotated[
 ]
 Formats = Annotated[
     str, option(OUTPUT, "Any of csv, parquet, geojson, coco, labels, rois, chips.", "--format", metavar="A,B")
+]
+Models = Annotated[
+    list[Path] | None,
+    option(NAMES, "What 'shapesight teach' made. Repeat it to add ribbons.", metavar="FILE"),
 ]
 Normal = Annotated[Path | None, option(NAMES, "Known good examples to compare with.", metavar="DIR")]
 Complexes = Annotated[Path | None, option(NAMES, "Groups of objects to look for.", metavar="FILE")]
@@ -47,7 +51,7 @@ def command(
     formats: Formats = "csv",
     no_report: options.NoReport = False,
     examples: options.Examples = None,
-    model: options.Model = None,
+    model: Models = None,
     upright: options.Upright = False,
     normal: Normal = None,
     complexes: Complexes = None,
@@ -98,9 +102,8 @@ def show_summary(batch: Batch, summary: "Summary") -> None:
         lines.append(f"        {Path(image).name}{f' page {page}' if page else ''} #{number}: {reason}")
     if summary.complexes is not None:
         missing = [text for found in summary.complexes for text in found["missing"]]
-        lines.append(
-            f"Groups: {console.counted(len(missing), 'complex', 'complexes')}, {sum(map(bool, missing)):,} with parts missing"
-        )
+        complexes = console.counted(len(missing), "complex", "complexes")
+        lines.append(f"Groups: {complexes}, {sum(map(bool, missing)):,} with parts missing")
     lines.append(f"Table:  {summary.table}")
     if summary.report:
         lines.append(f"Report: {summary.report}")

@@ -5,8 +5,8 @@ from pathlib import Path
 from shapesight.io.guards import PathLike
 from shapesight.run.batch import Batch
 from shapesight.run.outputs import output_folder
-from shapesight.run.results import Summary
 from shapesight.run.scan import scan_files
+from shapesight.run.summary import Summary
 from shapesight.run.tray import draw_tray, save_examples
 
 PICTURE, EXAMPLES, REFERENCE = "tray.png", "examples", "coin=20mm"

@@ -12,7 +12,7 @@ from shapesight.core.picture import Picture
 from shapesight.core.units import PIXELS, Length, parse_length
 from shapesight.find.settings import FindSettings
 from shapesight.run.calibration import Reference, Scale
-from shapesight.run.model import Model, load_model
+from shapesight.run.model import Model, join_models, load_model
 from shapesight.run.settings import ScanSettings
 
 
@@ -59,10 +59,14 @@ class Job:
             from shapesight.io.masks import with_mask
 
             picture = with_mask(picture, self.mask, invert=self.invert_mask)
+        return self.placed(picture)
+
+    def placed(self, picture: Picture) -> Picture:
+        """The picture without its georeference, if that cannot be used and the user gave a scale."""
         if picture.georef is not None and (self.scale or self.reference):
             try:
                 picture.georef.lonlat(np.zeros((1, 2)))
-            except InputError:  # The user's own scale does without it.
+            except InputError:
                 picture = replace(picture, georef=None)
         return picture
 
@@ -90,10 +94,11 @@ def _limits(settings: ScanSettings) -> tuple[Length | None, Length | None]:
 
 
 def _model(settings: ScanSettings) -> Model:
-    """The model, with the examples and the good ones in the place of its own."""
-    model, library, normal = settings.model or Model(), settings.examples, settings.normal
-    if not isinstance(model, Model):
-        model = load_model(model)
+    """The models joined, with the examples and the good ones."""
+    model = join_models([each if isinstance(each, Model) else load_model(each) for each in settings.models])
+    library, normal = settings.examples, settings.normal
+    if library is not None and model.names:
+        raise UsageError("give examples or a model that names objects, not both")
     if isinstance(library, str | os.PathLike):
         from shapesight.run.naming import read_examples
 

@@ -1,10 +1,11 @@
 """The model file: what shapesight was taught, as one zip of JSON and arrays."""
 
 import importlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from shapesight.core.errors import InputError
+from shapesight.core.errors import InputError, UsageError
 from shapesight.core.version import VERSION
 from shapesight.io.archive import read_archive, write_archive
 from shapesight.io.guards import PathLike
@@ -56,6 +57,15 @@ class Model:
         return sorted(
             {name for part in (self.library, self.scorer) if part is not None for name in part.names}
         )
+
+
+def join_models(models: Sequence[Model]) -> Model:
+    """One model with the parts of all. Raises UsageError if two have the same part."""
+    parts: dict[str, Any] = {}
+    for name, part in (item for model in models for item in vars(model).items() if item[1] is not None):
+        if parts.setdefault(name, part) is not part:
+            raise UsageError(f"two of the models hold the part {name!r}; give only one of them")
+    return Model(**parts)
 
 
 def save_model(model: Model, path: PathLike) -> None:

@@ -18,11 +18,12 @@ from shapesight.run.cluster import connect
 from shapesight.run.job import Job
 from shapesight.run.outputs import earlier_outputs, output_folder
 from shapesight.run.reader import Reader
-from shapesight.run.results import Results, Summary, Wanted
+from shapesight.run.results import Results, Wanted
 from shapesight.run.schedule import Schedule
 from shapesight.run.settings import split_options
 from shapesight.run.spool import Shelf, Spool
 from shapesight.run.stages import scan_picture
+from shapesight.run.summary import Summary
 from shapesight.run.verdicts import Verdicts
 
 
@@ -36,8 +37,8 @@ def scan(source: Any, **options: Any) -> Objects:
         list of paths gives one table, with oddness judged over all of it and no ``picture``.
     examples : path or Library, optional
         A folder with a sub-folder for each name, and one example a file.
-    model : path or Model, optional
-        What ``teach`` made, in place of ``examples``.
+    model : path or Model, or a list of them, optional
+        What ``teach`` made. Several are joined, such as one that names objects and one for ribbons.
     upright : bool, default False
         Examples match only at small turns and unmirrored, as characters do.
     normal : path or Normal, optional

@@ -39,12 +39,9 @@ class Schedule:
         resumed, todo = len(done), [path for path in paths if path not in done]
         if len(todo) >= max(2, worker_count() if self.mapper is imap else 0):
             done.update(self._scan_small_files(todo))
-        for path in todo:
-            if path not in done:
-                found = attempt(self._scan_file, path)
-                done[path] = self._settle(
-                    path, [self._file_failed(found)] if isinstance(found, Failure) else found
-                )
+        done.update(
+            {path: self._settle(path, attempt(self._scan_file, path)) for path in todo if path not in done}
+        )
         return {path: done[path] for path in paths}, resumed
 
     def _scan_small_files(self, paths: Sequence[Path]) -> Iterator[tuple[Path, list[Scanned]]]:
@@ -58,11 +55,10 @@ class Schedule:
         self.batch.begin("Scanning", len(paths))
         for path, result in zip(paths, mapper(task, paths), strict=True):
             self.batch.advance()
+            if isinstance(result, Scanned):
+                result = [self._shelved(path, result)]
             if result is not None:
-                page = (
-                    self._file_failed(result) if isinstance(result, Failure) else self._shelved(path, result)
-                )
-                yield path, self._settle(path, [page])
+                yield path, self._settle(path, result)
 
     def _scan_file(self, path: Path) -> list[Scanned]:
         """A task for each tile of a large page, and for each small page."""
@@ -105,11 +101,10 @@ class Schedule:
         self.batch.fail(Failure(str(path), page.row.error))
         return page
 
-    def _file_failed(self, failure: Failure) -> Scanned:
-        self.batch.fail(failure)
-        return Scanned.failed(failure.path, 0, failure.message)
-
-    def _settle(self, path: Path, pages: list[Scanned]) -> list[Scanned]:
+    def _settle(self, path: Path, pages: list[Scanned] | Failure) -> list[Scanned]:
+        if isinstance(pages, Failure):
+            self.batch.fail(pages)
+            return [Scanned.failed(pages.path, 0, pages.message)]
         if not any(page.row.error for page in pages):
             self.shelf.finish_file(path, len(pages))
         return pages
@@ -132,6 +127,6 @@ def _scan_if_small(job: Job, tile: int, root: Path, shelf: Shelf, path: Path) ->
 
 def _scan_page(job: Job, tile: int, picture: Picture, mapper: Mapper = imap, keep: Keep = list) -> Scanned:
     result = attempt(lambda _: scan_picture(picture, job, mapper, tile, keep), picture.name)
-    return (
-        Scanned.failed(picture.name, picture.page, result.message) if isinstance(result, Failure) else result
-    )
+    if isinstance(result, Failure):
+        return Scanned.failed(picture.name, picture.page, result.message)
+    return result

@@ -1,7 +1,7 @@
 """What a user can tell a scan."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,7 +21,7 @@ class ScanSettings:
     """Everything that decides a scan's rows. ``shapesight.scan`` describes each."""
 
     examples: "PathLike | Library | None" = None
-    model: "PathLike | Model | None" = None
+    model: "PathLike | Model | Sequence[PathLike | Model] | None" = None
     upright: bool = False
     normal: "PathLike | Normal | None" = None
     pixel_size: str | None = None
@@ -38,35 +38,41 @@ class ScanSettings:
     exclude_border: bool = False
 
     def __post_init__(self) -> None:
-        for one, other in ("examples", "model"), ("pixel_size", "reference"), ("labels", "threshold"):
-            if all(
-                getattr(self, name) is not None and getattr(self, name) is not False for name in (one, other)
-            ):
-                raise UsageError(f"give {one} or {other}, not both".replace("_", " "))
+        if self.pixel_size is not None and self.reference is not None:
+            raise UsageError("give a pixel size or a reference, not both")
+        if self.labels and self.threshold is not None:
+            raise UsageError("a label image takes no threshold")
         if self.invert_mask and self.mask is None:
             raise UsageError("there is no mask to invert")
-        for name, source in self._sources.items():
+        for name, source in self._sources:
             if isinstance(source, str | os.PathLike) and not Path(source).exists():
                 raise UsageError(f"{source}: no such file or folder, given as the {name}")
 
     @property
+    def models(self) -> "list[PathLike | Model]":
+        given: Any = self.model
+        return list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
+
+    @property
     def files(self) -> list[Path]:
         """Every file that the settings name, those inside folders included."""
-        paths = [source for source in self._sources.values() if isinstance(source, str | os.PathLike)]
+        paths = [source for _, source in self._sources if isinstance(source, str | os.PathLike)]
         return [entry.path for path in paths for entry in find_inputs(path, suffixes=SHAPE_SUFFIXES)]
 
     @property
     def in_memory(self) -> bool:
         """Whether examples or a model were given as objects, not as paths."""
-        return not all(isinstance(source, str | os.PathLike | None) for source in self._sources.values())
+        return not all(isinstance(source, str | os.PathLike | None) for _, source in self._sources)
 
     @property
-    def _sources(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("examples", "model", "normal", "mask")}
+    def _sources(self) -> list[tuple[str, Any]]:
+        single = [(name, getattr(self, name)) for name in ("examples", "normal", "mask")]
+        return single + [("model", model) for model in self.models]
 
     def to_json(self) -> dict[str, Any]:
         """The settings as plain values, for ``run.json`` and the report."""
-        return {field.name: _plain(getattr(self, field.name)) for field in fields(self)}
+        plain = {name: _plain(value) for name, value in vars(self).items()}
+        return plain | {"model": list(map(_plain, self.models))}
 
 
 def _plain(value: Any) -> Any:
