@@ -114,6 +114,7 @@ def test_the_command_prints_the_figures_and_its_report_shows_the_mistakes(open_r
         "False alarms",
         "Wrong names",
     ]
-    titles = ["nut, overlap 0.40", "<b>x</b>, overlap 0.40", "nut", "=1+1 named nut"]
+    titles = ["nut", "<b>x</b>", "nut", "=1+1 named nut"]
     assert page.locator(".card b").all_inner_texts() == titles
+    assert page.locator(".card span").first.inner_text() == "overlap 0.40 in a.png"
     assert "such as b.png, could not be read" in page.inner_text("main")

@@ -64,6 +64,7 @@ def write_report(evaluation: Evaluation, path: PathLike) -> None:
         path,
         "evaluation.html",
         evaluation=evaluation,
+        figures=list(_figures(evaluation)),
         notes=notes,
         drawings=[drawings[index] for index in view.shown],
         table=view.table(),
@@ -71,6 +72,20 @@ def write_report(evaluation: Evaluation, path: PathLike) -> None:
         confusion=Table(evaluation.confusion),
         galleries=galleries,
     )
+
+
+def _figures(evaluation: Evaluation) -> Iterator[tuple[str, str | int, bool]]:
+    """The headline figures, and whether each is shown in red."""
+    shares = {
+        "F1": evaluation.f1,
+        "Detection probability": evaluation.detection_probability,
+        "Precision": evaluation.precision,
+        "F1 with names": evaluation.f1_named,
+    }
+    yield from ((label, f"{share:.3f}", False) for label, share in shares.items() if not np.isnan(share))
+    for outcome, title in _GALLERIES.items():
+        if outcome != WRONG_NAME or evaluation.named:
+            yield title, evaluation.count(outcome), evaluation.count(outcome) > 0
 
 
 class _View:
@@ -147,7 +162,9 @@ class _View:
         drawing.add_boxes(self._boxes(rows), [self._pen(each, bold=each == row) for each in rows])
         title = self._title(self.page_of[row])
         short = title if len(title) <= _LONGEST_TITLE else f"{title[:8]}…{title[-10:]}"
-        return _Card(drawing, self._describe(row), short, str(row))
+        overlap = self.columns["overlap"][row]
+        text = f"overlap {overlap:.2f} in {short}" if overlap >= _NEAR else short
+        return _Card(drawing, self._describe(row), text, str(row))
 
     def _boxes(self, rows: Ints) -> Floats:
         return np.where(np.isnan(self.found[rows]), self.true[rows], self.found[rows])
@@ -156,14 +173,10 @@ class _View:
         return Pen(_COLOURS[self.outcomes[row]], width=2 if bold else 0.9, dashed=self.outcomes[row] == MISS)
 
     def _describe(self, row: int) -> str:
-        true, name, overlap = (self.columns[key][row] for key in ("true_name", "name", "overlap"))
+        true, name = self.columns["true_name"][row], self.columns["name"][row]
         if self.outcomes[row] == WRONG_NAME:
             return f"{true} named {name or 'nothing'}"
-        return (
-            f"{true or name or 'object'}, overlap {overlap:.2f}"
-            if overlap >= _NEAR
-            else true or name or "object"
-        )
+        return true or name or "object"
 
     def _title(self, index: int) -> str:
         image, page, _ = self.pages[index]
