@@ -81,7 +81,10 @@ def against_shape_context(shapes):
 
 
 def large_library(examples, names, rng):
-    shapes = [bent(examples[row], rng) for row in rng.integers(len(examples), size=10_000)]
+    # Bent once, a shape would be too near to its own example to try the shortlist.
+    shapes = [
+        bent(bent(bent(examples[row], rng), rng), rng) for row in rng.integers(len(examples), size=10_000)
+    ]
     Library.from_shapes(examples[:50], names[:50]).name(shapes[:5])
     start = time.perf_counter()
     library = Library.from_shapes(examples, names)

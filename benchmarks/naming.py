@@ -31,13 +31,13 @@ def bullseye(table, names):
     return 100 * (names[table.argsort(axis=1)[:, :40]] == names[:, None]).sum(axis=1).mean() / 20
 
 
-def from_examples(label, shapes, names, count):
+def from_examples(label, shapes, names, count, method="elastic", draws=DRAWS):
     rng, right = np.random.default_rng(0), []
-    for _ in range(DRAWS):
+    for _ in range(draws):
         chosen = draw_examples(rng, names, count)
-        library = Library.from_shapes(shapes[chosen], names[chosen])
+        library = Library.from_shapes(shapes[chosen], names[chosen], method=method)
         right.append(library.name(shapes[~chosen])["name"] == names[~chosen])
-    harness.show(f"{label}, named from {count} a name", 100 * np.mean(right), "%")
+    harness.show(f"{label}, named from {count} a name by {method}", 100 * np.mean(right), "%")
 
 
 def strangers(shapes, names, count):
@@ -72,6 +72,7 @@ def main():
     harness.show("MPEG-7 bullseye", bullseye(table, names), "%")
     harness.show("MPEG-7 bullseye, re-ranked", bullseye(diffuse(table), names), "%")
     from_examples("MPEG-7", shapes, names, 1)
+    from_examples("MPEG-7", shapes, names, 1, "correlation", draws=1)
     for count in 1, 3, 10:
         strangers(shapes, names, count)
     from_examples("Leaves", *labelled(data / "leaves"), 3)

@@ -68,6 +68,11 @@ def test_a_disc_a_ring_and_a_hexagon_are_strangers_to_each_other(example):
     assert set(columns["runner_up"]) == {""}
 
 
+def test_the_unit_of_an_outline_does_not_loosen_the_fit():
+    library = Library.from_shapes([exact(regular(1, 6))], ["hexagon"])
+    assert library.name([exact(regular(1)), exact(regular(0.01, 6))])["known"].tolist() == [False, True]
+
+
 def test_the_misfit_tells_whole_parts_from_joined_and_halved_ones(parts):
     whole = PARTS["washer"] - box(28, -30, 40, 30), PARTS["bolt"] | affinity.translate(regular(4), 0, 8)
     wrong = (
@@ -88,6 +93,14 @@ def test_size_tells_apart_names_of_one_shape_and_harms_no_other():
     assert library.name(shapes)["name"].tolist() == ["M4"] * 2 + ["M6"] * 4
     columns = library.name([digitised(PARTS["nut"], 9, 0.75), digitised(regular(30))])
     assert columns["name"].tolist() == ["nut", "disc"]
+
+
+def test_size_tells_apart_kinds_that_vary_but_do_not_overlap():
+    rng = np.random.default_rng(0)
+    seed, names = blob(rng), ["small", "large"] * 10
+    sizes = np.tile([1, 1.7], 10) * rng.uniform(0.93, 1.07, 20)
+    shapes = [Shape.from_outline(size * wobbled(seed, rng)) for size in sizes]
+    assert Library.from_shapes(shapes[:8], names[:8]).name(shapes[8:])["name"].tolist() == names[8:]
 
 
 def test_colour_tells_apart_names_of_one_shape_and_another_light_does_no_harm():

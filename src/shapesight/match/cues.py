@@ -137,7 +137,7 @@ def cue_levels(first: Descriptors, second: Descriptors, pairs: Ints, *, rough: b
     if first.strokes and second.strokes:
         drawn = np.c_[first.stroke_rows[left[rows]], second.stroke_rows[right[rows]]]
         if rough:
-            gaps = differences(first.strokes.sketches, second.strokes.sketches, drawn) / 6
+            gaps = differences(first.strokes.sketches, second.strokes.sketches, drawn) / np.float32(6)
         else:
             gaps = stroke_gaps(first.strokes, second.strokes, drawn, first.upright)
         cues[4, rows] = gaps * (0.7 / _NOISE)

@@ -128,7 +128,7 @@ def _misses(z: Array, q: Array, warps: Floats, w: Array, r: Array) -> Floats:
     for blur in _BLURS:
         plan = _lifted(moved, q) @ (facing * np.float32(-1 / blur))
         np.exp(np.maximum(plan, np.float32(-14), out=plan), out=plan)
-        columns = np.ones((len(z), _POINTS, 1), np.float32)
+        columns: Floats = np.ones((len(z), _POINTS, 1), np.float32)
         for _ in range(2):  # Left half balanced, the plan lets a stray stroke go unmatched.
             columns = 1 / (plan.swapaxes(1, 2) @ (1 / (plan @ columns)))
         sums = plan @ (targets * columns)

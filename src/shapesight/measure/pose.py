@@ -135,7 +135,7 @@ def resample(rings: Ragged, count: int) -> Floats:
 def ring_lengths(rings: Ragged) -> Floats:
     """The way round each ring."""
     z = as_complex(rings.values)
-    return np.bincount(rings.owners, abs(z[_following(rings)] - z), len(rings))
+    return np.bincount(rings.owners, abs(z[_following(rings)] - z), len(rings)).astype(np.float64)
 
 
 def edge_samples(outlines: Outlines, count: int) -> tuple[Array, Array]:

@@ -1,30 +1,39 @@
 """Naming by Ray's correlation of silhouettes, as a method like those of ``name.methods``."""
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 
 from shapesight.core.outlines import Outlines
 from shapesight.core.types import Floats, Ints
 from shapesight.match.correlation import Pattern, correlate
+from shapesight.match.cues import WEIGHTS, Descriptors
 from shapesight.measure.pose import standard_chips
+from shapesight.name.looks import looks_of
+from shapesight.name.search import Index
+
+_SHORTLIST = 10  # A correlation takes as long as fifty elastic matches.
 
 
-def fit_correlation(examples: Outlines, labels: Ints, upright: bool) -> Callable[[Outlines], Floats]:
-    return partial(_dissimilarities, _patterns(examples, upright), labels, upright)
+class Correlator:
+    """Gives each shape its least dissimilarity to each name; infinity off the shortlist."""
 
+    def __init__(self, examples: Outlines, labels: Ints, upright: bool) -> None:
+        self._upright = upright
+        self._index = Index(Descriptors.of(examples, upright), looks_of([], examples), labels, _SHORTLIST)
+        self._examples = self._patterns(examples)
 
-def _patterns(outlines: Outlines, upright: bool) -> list[Pattern]:
-    # The faint dot keeps a hair too thin for the chip from being no pattern at all.
-    chips = standard_chips(outlines, upright=upright)
-    chips[:, 15:17, 15:17] += 1e-6
-    return [Pattern.from_image(chip, points=64) for chip in chips]
+    def __call__(self, outlines: Outlines) -> Floats:
+        upright, labels = self._upright, self._index.labels
+        shortlists, _ = self._index.search(Descriptors.of(outlines, upright), looks_of([], outlines), WEIGHTS)
+        costs = np.full((len(outlines), labels.max() + 1), np.inf)
+        for row, pattern, shortlist in zip(costs, self._patterns(outlines), shortlists, strict=True):
+            results = (
+                correlate(pattern, self._examples[at], mirror=not upright, upright=upright)
+                for at in shortlist
+            )
+            np.minimum.at(row, labels[shortlist], [result.dissimilarity for result in results])
+        return costs
 
-
-def _dissimilarities(examples: list[Pattern], labels: Ints, upright: bool, outlines: Outlines) -> Floats:
-    costs = np.full((len(outlines), labels.max() + 1), np.inf)
-    for row, pattern in zip(costs, _patterns(outlines, upright), strict=True):
-        results = (correlate(pattern, example, mirror=not upright, upright=upright) for example in examples)
-        np.minimum.at(row, labels, [result.dissimilarity for result in results])
-    return costs
+    def _patterns(self, outlines: Outlines) -> list[Pattern]:
+        chips = standard_chips(outlines, upright=self._upright)
+        chips[:, 15, 8::16] += 1e-6  # A hair too thin for the chip must still be a pattern.
+        return [Pattern.from_image(chip, points=64) for chip in chips]

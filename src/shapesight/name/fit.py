@@ -5,26 +5,44 @@ from typing import Self
 
 import numpy as np
 
+from shapesight.core.outlines import Outlines
 from shapesight.core.types import Bools, Floats, Ints
-from shapesight.match.align import Alignment
+from shapesight.match.align import Edges, align_edges
+from shapesight.measure.pose import ring_lengths
 
 _GAP = 0.024  # In radii of gyration. A disc and a hexagon lie twice this far apart.
 _PIXEL_NOISE = 0.15
 _DISTANCE, _PLAIN_DISTANCE = 0.17, 0.13  # Two of a kind from nature or from a pen are seldom farther apart.
 _HOLES = 0.25  # A hole a third as wide as its part, against none.
 _PLAIN_GAPS = 2.5
-_NOISE, _USUAL = 0.04, 0.1
-_SPREAD = 0.2  # Of the log distance to the nearest example, until the examples say otherwise.
-_SIGMAS = 1.8
+_NOISE = 0.06  # Two pictures of one part may be this far apart.
+_KEPT = 0.95
 
 
-def rigid_misfits(alignment: Alignment, radii: Floats) -> Floats:
-    """At most 1 where two shapes are the same part, given the radii of the first in pixels.
+@dataclass(frozen=True, eq=False)
+class Rigid:
+    """Shapes ready to be laid over others. ``noise`` is how far digitising has moved each, in radii."""
 
-    A gap counts only up to a few times the tolerance, so a chip does not make a part a stranger.
-    """
-    gaps = (alignment.gaps - _PIXEL_NOISE / np.maximum(radii, 3)[:, None]).clip(0, 4 * _GAP)
-    return np.maximum(*(half.mean(axis=1) for half in np.split(gaps, 2, axis=1))) / _GAP
+    edges: Edges
+    noise: Floats
+
+    @classmethod
+    def of(cls, outlines: Outlines) -> Self:
+        edges, counts = Edges.of(outlines), outlines.points.sizes
+        # A table of points may be in any unit; an outline traced from pixels has many, about 1 apart.
+        traced = (counts >= 16) & (np.bincount(outlines.owners, ring_lengths(outlines.rings)) > counts / 2)
+        return cls(edges, traced * _PIXEL_NOISE / np.maximum(abs(edges.poses.axes), 3))
+
+    def misfits(self, examples: "Rigid", pairs: Ints, upright: bool) -> tuple[Floats, Bools]:
+        """For each pair of rows, at most 1 if they are the same part; and whether that takes a mirror.
+
+        A gap counts only up to a few times the tolerance, so a chip does not make a part a stranger.
+        """
+        alignment = align_edges(self.edges, examples.edges, pairs, upright)
+        gaps = (alignment.gaps - self.noise[pairs[:, :1]]).clip(0, 4 * _GAP)
+        return np.maximum(
+            *(half.mean(axis=1) for half in np.split(gaps, 2, axis=1))
+        ) / _GAP, alignment.mirrored
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,25 +63,26 @@ class Limits:
     @classmethod
     def learn(cls, distances: Floats, holes: Floats, labels: Ints, names: int) -> Self:
         """From each example's distance and difference in holes to the nearest other of its name."""
-        # The prior counts as two examples, and the library as two examples of each name.
-        logs = np.log(np.maximum(distances, _NOISE))
-        mean = (logs.sum() + 2 * np.log(_USUAL)) / (len(logs) + 2)
-        sums, counts = np.bincount(labels, logs - mean, names), np.bincount(labels, minlength=names)
-        surprises = logs - mean - (sums[labels] - logs + mean) / (counts[labels] + 1)
-        spread = np.sqrt((surprises @ surprises + 4 * _SPREAD**2) / (len(logs) + 4))
-        limits = np.exp(mean + sums / (counts + 2) + _SIGMAS * spread)
-        most_holes = 1.5 * float(np.quantile(holes, 0.98)) if len(holes) else 0
-        return cls(np.where(counts > 0, limits, np.nan), max(_HOLES, most_holes))
+        if not len(labels):
+            return cls(np.full(names, np.nan), _HOLES)
+        # Left out, an example has one fellow fewer than a new shape; and a few hide the full spread.
+        fellows = len(labels) / len(np.unique(labels))
+        kept = 1 - (1 - _KEPT) * fellows / max(fellows - 1, 1)
+        shared = max(float(np.quantile(distances, kept)) * (1 + 1 / len(labels)), _NOISE)
+        # A limit for each name would be too noisy; but one that varies more than the rest needs room.
+        counts = np.bincount(labels, minlength=names)
+        usual = np.bincount(labels, distances, names) / np.where(counts, counts, np.nan)
+        return cls(np.maximum(shared, usual), max(_HOLES, 1.5 * float(np.quantile(holes, _KEPT))))
 
     def misfits(self, labels: Ints, distances: Floats, holes: Floats, rigid: Floats, plain: Bools) -> Floats:
         """At most 1 for a shape that is known.
 
-        The elastic match forgives a convex example's proportions, which are all that it has: so where
-        it is ``plain`` and the examples have taught no better, the rigid fit must not be far off either.
+        A ``plain``, nearly convex example has only its proportions and holes, which the elastic match
+        forgives. So its holes must agree and, unless taught better, the rigid fit must not be far off.
         """
         untaught = np.maximum(
             distances / np.where(plain, _PLAIN_DISTANCE, _DISTANCE), plain * rigid / _PLAIN_GAPS
         )
         limits = self.distances[labels]
         elastic = np.where(np.isnan(limits), untaught, distances / limits)
-        return np.minimum(rigid, np.maximum(elastic, holes / self.holes) ** 2)
+        return np.minimum(rigid, np.maximum(elastic, plain * holes / self.holes) ** 2)

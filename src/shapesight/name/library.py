@@ -12,14 +12,13 @@ from shapesight.core.outlines import Outlines
 from shapesight.core.pool import imap
 from shapesight.core.shape import Shape
 from shapesight.core.types import Array, Bools, Floats, Ints
-from shapesight.match.align import Edges, align_edges
 from shapesight.match.cues import CUES, WEIGHTS, Descriptors, fuse, hole_differences
 from shapesight.match.distance import outlines_of
 from shapesight.name import methods
-from shapesight.name.correlating import fit_correlation
+from shapesight.name.correlating import Correlator
 from shapesight.name.examples import Examples
-from shapesight.name.fit import Limits, rigid_misfits
-from shapesight.name.looks import LOOKS, look_levels, looks_of
+from shapesight.name.fit import Limits, Rigid
+from shapesight.name.looks import LOOKS, look_gaps, looks_of
 from shapesight.name.search import SHORTLIST, Index
 from shapesight.name.weights import learn_weights
 
@@ -27,7 +26,7 @@ UNKNOWN = "unknown"
 """What a scan calls an object that no example fits."""
 
 DEFAULT_METHOD = "elastic"
-_FITS = {"correlation": fit_correlation, **methods.METHODS}
+_FITS: dict[str, methods.Method] = {"correlation": Correlator, **methods.METHODS}
 METHODS = DEFAULT_METHOD, *_FITS
 
 _RANKS = 3
@@ -68,7 +67,7 @@ class Library:
         Allow only small rotations and no mirroring, as for characters.
     method : str, default "elastic"
         What picks the name; or ``correlation``, ``planes``, ``bubbles``, ``perceptron`` or ``slits``.
-    shortlist : int, default 40
+    shortlist : int, default 32
         How many examples each shape is matched with exactly.
 
     Examples
@@ -94,7 +93,7 @@ class Library:
         self._index = Index(
             Descriptors.of(examples.outlines, upright), examples.looks, labels, max(shortlist, 2)
         )
-        self._edges = Edges.of(examples.outlines)
+        self._rigid = Rigid.of(examples.outlines)
         self._has_tones = bool(np.isfinite(examples.looks).all())
         self._weights = np.r_[WEIGHTS, [_PHOTO_WEIGHT * self._has_tones] * len(LOOKS)]
         self._twins = np.zeros((len(self), len(LOOKS)), bool)
@@ -165,7 +164,9 @@ class Library:
             stop = min(start + _BLOCK, len(outlines))
             return self._match(outlines.part(start, stop), looks[start:stop])
 
-        parts = [(np.empty((0, _RANKS), int), np.empty((0, _RANKS)), np.empty(0), np.empty(0, bool))]
+        parts: list[tuple[Array, ...]] = [
+            (np.empty((0, _RANKS), int), np.empty((0, _RANKS)), np.empty(0), np.empty(0, bool))
+        ]
         for part in imap(block, range(0, len(outlines), _BLOCK)):
             parts.append(part)
             if progress:
@@ -203,22 +204,19 @@ class Library:
         """Among pairs with two names, find those of one shape, such as an M4 and an M6 washer."""
         index = self._index
         pairs = pairs[hole_differences(index.descriptors, index.descriptors, pairs) < _TWIN_HOLES]
-        a, b = pairs[self._fit(self._edges, pairs)[0] < _TWIN_MISFIT].T
+        a, b = pairs[self._rigid.misfits(self._rigid, pairs, self.upright)[0] < _TWIN_MISFIT].T
         # The two must differ by far more than the examples of either name do among themselves.
         fellows = np.unique(index.labels, return_index=True)[1][index.labels]
         within = np.zeros((index.labels.max() + 1, len(LOOKS)))
-        np.maximum.at(within, index.labels, look_levels(index.looks, index.looks[fellows]))
-        least = 0.2 + 4 * np.maximum(within[index.labels[a]], within[index.labels[b]])
-        np.logical_or.at(self._twins, a, look_levels(index.looks[a], index.looks[b]) > least)
+        np.fmax.at(within, index.labels, look_gaps(index.looks, index.looks[fellows]))
+        least = 0.25 + 5 * np.maximum(within[index.labels[a]], within[index.labels[b]])
+        np.logical_or.at(self._twins, a, look_gaps(index.looks[a], index.looks[b]) > least)
 
     def _match(self, outlines: Outlines, looks: Floats) -> tuple[Array, Array, Array, Array]:
-        shapes, edges, rows = (
-            Descriptors.of(outlines, self.upright),
-            Edges.of(outlines),
-            np.arange(len(outlines)),
-        )
+        shapes, parts = Descriptors.of(outlines, self.upright), Rigid.of(outlines)
+        rows: Ints = np.arange(len(outlines))
         examples, distances = self._rank(shapes, outlines, looks)
-        rigid, mirrored = self._fit(edges, np.c_[rows, examples[:, 0]])
+        rigid, mirrored = parts.misfits(self._rigid, np.c_[rows, examples[:, 0]], self.upright)
         own = self._index.descriptors
         holes = hole_differences(shapes, own, np.c_[rows, examples[:, 0]])
         plain = (own.contours.leniency[examples[:, 0]] > 0.95) & (shapes.drawn < 0.5)
@@ -228,9 +226,10 @@ class Library:
         for rank in range(1, _RANKS if self._costs is None else 0):
             # Damage can make a part look more like another; but that one will not lie over it.
             rows = np.flatnonzero((misfits > 1) & (examples[:, rank] >= 0))
-            rigid, flipped = self._fit(edges, np.c_[rows, examples[rows, rank]])
-            rows, rigid, flipped = (column[rigid <= 1] for column in (rows, rigid, flipped))
-            misfits[rows], mirrored[rows] = rigid, flipped
+            rigid, flipped = parts.misfits(self._rigid, np.c_[rows, examples[rows, rank]], self.upright)
+            fits = rigid <= 1
+            rows = rows[fits]
+            misfits[rows], mirrored[rows] = rigid[fits], flipped[fits]
             for table in examples, distances:
                 table[rows, : rank + 1] = np.roll(table[rows, : rank + 1], 1, axis=1)
         return examples, distances, misfits, mirrored
@@ -260,8 +259,3 @@ class Library:
             distances[left, rank] = fuse(levels[rows, place, : len(CUES)])[left]
             order[fellows] = np.inf
         return best, distances
-
-    def _fit(self, edges: Edges, pairs: Ints) -> tuple[Floats, Bools]:
-        """The rigid misfit of each pair of a shape and an example, and whether it takes a mirror."""
-        alignment = align_edges(edges, self._edges, pairs, self.upright)
-        return rigid_misfits(alignment, abs(edges.poses.axes[pairs[:, 0]])), alignment.mirrored

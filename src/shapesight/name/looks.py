@@ -37,11 +37,15 @@ def looks_of(items: Objects | Sequence[Shape], outlines: Outlines, *, tones: boo
     return looks
 
 
-def look_levels(first: Floats, second: Floats) -> Floats:
-    """From 0 to 1 for each of ``LOOKS``, between rows that broadcast. What is not known counts as 1."""
+def look_gaps(first: Floats, second: Floats) -> Floats:
+    """The squared difference in each of ``LOOKS``, in ``STEPS``, between rows that broadcast."""
     squares = ((first - second) / STEPS) ** 2
-    gaps = np.stack([squares[..., 0], squares[..., 1:].sum(axis=-1)], axis=-1)
-    return np.nan_to_num(1 - 1 / (1 + gaps), nan=1.0)
+    return np.stack([squares[..., 0], squares[..., 1:].sum(axis=-1)], axis=-1)
+
+
+def look_levels(first: Floats, second: Floats) -> Floats:
+    """``look_gaps`` from 0 to 1. What is not known counts as 1."""
+    return np.nan_to_num(1 - 1 / (1 + look_gaps(first, second)), nan=1.0)
 
 
 def _tones(runs: Ragged, picture: Picture) -> Floats:

@@ -9,7 +9,7 @@ from shapesight.match.cues import CUES, Descriptors, cue_levels
 from shapesight.match.distance import all_pairs
 from shapesight.name.looks import look_levels
 
-SHORTLIST = 40
+SHORTLIST = 32
 
 
 @dataclass(frozen=True, eq=False)

@@ -52,10 +52,10 @@ def read_shape(path: PathLike) -> Shape:
     bright = _two_tones(values, valid, name)
     if bright is None:
         return _subject(plain_objects(picture) or find_objects(picture, FindSettings(split=False)), picture)
-    rings = tuple(outline_runs(_figure(bright)).outlines.rings)
-    coloured = (
-        np.ptp(values.mean(axis=(0, 1))) > 0.002 * float(np.ptp(values)) if picture.channels > 1 else False
-    )
+    outlines = outline_runs(_figure(bright)).outlines
+    rings = tuple(np.split(outlines.rings.values, outlines.rings.offsets[1:-1]))
+    tints = values.mean(axis=(0, 1)) if picture.channels > 1 else np.zeros(1)
+    coloured = np.ptp(tints) > 0.002 * abs(tints).max()
     return Shape(rings, picture if coloured else None, name)
 
 
