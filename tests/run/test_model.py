@@ -5,14 +5,17 @@ import pytest
 from scanning import blocks, disc, photo, run, save
 
 from shapesight.core.errors import InputError, UsageError
-from shapesight.find.scorer import default_scorer
+from shapesight.core.shape import Shape
 from shapesight.io.archive import read_archive, write_archive
+from shapesight.name.library import Library
 from shapesight.run.model import FORMAT, MARK, Model, load_model, save_model
 from shapesight.run.naming import read_examples
 from shapesight.run.odd import read_normal
 from shapesight.run.scan import scan
+from shapesight.run.teach import teach
 
-SCENE = photo(disc(40, 40, 25) | blocks((60, 90, 140, 110)))
+MASK = disc(40, 40, 25) | blocks((60, 90, 140, 110))
+SCENE = photo(MASK, 9)
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +24,13 @@ def model(tmp_path_factory):
     for index in range(3):
         save(folder / f"disc/{index}.png", disc(80 + index / 3, 60, 25))
     save(folder / "bar/1.png", blocks((10, 10, 90, 30)))
-    return Model(read_examples(folder), default_scorer(), read_normal(folder / "disc"))
+    scenes = tmp_path_factory.mktemp("scenes")
+    for seed in range(4):
+        save(scenes / f"{seed}.png", photo(MASK, seed))
+    boxes = [f"{seed}.png,{box}" for seed in range(4) for box in ("disc,15,15,65,65", "bar,60,90,140,110")]
+    (scenes / "truth.csv").write_text("\n".join(["image,class,x0,y0,x1,y1", *boxes]))
+    scorer = teach(scenes, truth=scenes / "truth.csv").scorer
+    return Model(read_examples(folder), scorer, read_normal(folder / "disc"))
 
 
 @pytest.fixture
@@ -35,6 +44,11 @@ def test_a_saved_model_scans_as_it_did(model, path):
     assert list(after["name"]) == ["disc", "bar"] and list(after["odd"]) == [False, True]
     assert before.to_pandas().equals(after.to_pandas())
     assert MARK in path.read_bytes()[:100] and load_model(path).ribbons is None
+
+
+def test_a_taught_scorers_names_are_kept(model):
+    renamed = Library.from_shapes([Shape.from_mask(disc(80, 60, 25))], ["coin"])
+    assert list(scan(SCENE, model=Model(renamed, model.scorer))["name"]) == ["disc", "bar"]
 
 
 def test_models_are_joined_unless_they_hold_the_same_part(model, path):
@@ -103,7 +117,7 @@ def test_a_spoilt_model_is_refused_or_still_scans(path, name):
             assert np.isfinite(scan(SCENE, model=path)["area"]).all(), key
         except InputError:
             refused += 1
-    assert refused > 10
+    assert 10 < refused < 40
 
 
 def test_flipped_bytes_are_noticed_or_harmless(tmp_path, model):

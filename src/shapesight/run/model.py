@@ -61,10 +61,12 @@ class Model:
 
 def join_models(models: Sequence[Model]) -> Model:
     """One model with the parts of all. Raises UsageError if two have the same part."""
-    parts: dict[str, Any] = {}
-    for name, part in (item for model in models for item in vars(model).items() if item[1] is not None):
-        if parts.setdefault(name, part) is not part:
+    parts = {}
+    for name in _PARTS:
+        held = [part for model in models if (part := getattr(model, name)) is not None]
+        if len(held) > 1:
             raise UsageError(f"two of the models hold the part {name!r}; give only one of them")
+        parts[name] = held[0] if held else None
     return Model(**parts)
 
 
