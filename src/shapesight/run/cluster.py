@@ -1,5 +1,6 @@
 """Running the same tasks on dask.distributed."""
 
+import logging
 import time
 import warnings
 from collections import deque
@@ -25,12 +26,23 @@ def connect(scheduler: Any) -> Iterator[Mapper]:
     if scheduler is None:
         yield imap
     elif isinstance(scheduler, str):
-        with _client(scheduler) as client:
+        with _quiet(), _client(scheduler) as client:
             yield partial(_map, client)
     elif hasattr(scheduler, "submit") and hasattr(scheduler, "nthreads"):
         yield partial(_map, scheduler)
     else:
         raise UsageError(f"scheduler must be an address or a dask.distributed Client, got {scheduler!r}")
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Dask logs a traceback when it loses its scheduler, which the run reports in its own words."""
+    logger = logging.getLogger("distributed.client")
+    was, logger.disabled = logger.disabled, True
+    try:
+        yield
+    finally:
+        logger.disabled = was
 
 
 def _client(address: str) -> Any:
