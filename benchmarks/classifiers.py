@@ -1,17 +1,29 @@
-"""The recognition trial of 1962 on drawn silhouettes, and with --data the classifiers' accuracy in naming."""
+"""The classifiers on irises, in the trial of 1962, and with --data as naming methods."""
 
 import sys
 from pathlib import Path
 
 import harness
 import numpy as np
+import pandas as pd
 
+from shapesight.learn.bubbles import BubblesClassifier
+from shapesight.learn.planes import PlanesClassifier
 from shapesight.name.library import DEFAULT_METHOD, Library
 from shapesight.name.methods import METHODS
 from shapesight.run.shapes import read_shape
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import aerial
+
+
+def name_irises():
+    flowers = pd.read_csv(Path(aerial.__file__).parent / "data" / "eswaran" / "iris.csv", index_col=0)
+    test, train = ((part.iloc[:, :4], part["species"]) for _, part in flowers.groupby("split"))
+    for method in PlanesClassifier, BubblesClassifier:
+        for spare in 0, 64:
+            scores = [method(spare, seed).fit(*train).score(*test) for seed in range(20)]
+            harness.show(f"irises named of 29, {method.__name__}, {spare} spare planes", 29 * np.mean(scores))
 
 
 def repeat_trial():
@@ -55,6 +67,7 @@ def compare_methods(data):
 
 if __name__ == "__main__":
     data = harness.parser(__doc__, data=True).parse_args().data
+    name_irises()
     repeat_trial()
     if data:
         compare_methods(data)

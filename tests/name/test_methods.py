@@ -3,6 +3,7 @@ import pickle
 import aerial
 import numpy as np
 import pytest
+from scanning import run, save, table
 
 from shapesight.core.outlines import Outlines
 from shapesight.core.shape import Shape
@@ -39,3 +40,14 @@ def test_a_fitted_method_travels_to_workers_and_takes_one_name_specks_and_no_sha
     assert np.isfinite(costs(specks)).all()
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(costs))(specks), costs(specks))
     assert costs(Outlines.from_rings([])).shape == (0, 1)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_command_names_by_the_chosen_method(method, tmp_path):
+    rng = np.random.default_rng(2)
+    for name in "delta", "ship", "tank":
+        for path in f"examples/{name}/1.png", f"shapes/{name}.png":
+            save(tmp_path / path, aerial.silhouette(name, rng))
+    options = "--examples", tmp_path / "examples", "--method", method
+    run("name", tmp_path / "shapes", *options, "-o", tmp_path / "names.csv")
+    assert table(tmp_path, "names.csv")["name"].tolist() == ["delta", "ship", "tank"]

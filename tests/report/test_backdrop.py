@@ -57,7 +57,7 @@ def test_each_of_the_first_channels_has_its_own_colour_and_range(channels):
         pixels[:, 20 * channel : 20 * channel + 20, channel] = 3**channel
     colours = shown(pixels)[10, 10::20][:4]
     assert len(np.unique(colours, axis=0)) == len(colours)
-    assert (colours.max(axis=1) == 255).all()
+    assert (colours.max(axis=1) > 70).all()
 
 
 @pytest.mark.parametrize("pixels", [np.full((9, 9), np.nan), np.full((9, 9), 7.0), np.ones((1, 1), bool)])

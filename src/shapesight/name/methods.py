@@ -14,7 +14,7 @@ from shapesight.core.outlines import Outlines
 from shapesight.core.pool import imap
 from shapesight.core.types import Floats, Ints
 from shapesight.measure.geometry import measure_outlines
-from shapesight.measure.pose import standard_chips
+from shapesight.measure.pose import mirrored, standard_chips
 from shapesight.measure.slits import slit_distances, slit_scans, slit_spectra
 
 SIDE = 32
@@ -101,16 +101,11 @@ def _fit_perceptron(examples: Outlines, labels: Ints, upright: bool) -> Costs:
 
 
 def _sheared(outlines: Outlines, upright: bool, rng: np.random.Generator) -> Outlines:
-    """Each shape slightly stretched and turned; half of them mirrored, unless ``upright``."""
+    """Each shape slightly stretched and turned; and, unless ``upright``, all mirrored half of the time."""
     maps = np.eye(2) + rng.uniform(-1, 1, (len(outlines), 2, 2)) * (0.25 if upright else 0.08)
     points = outlines.points
-    moved = np.einsum("nij,nj->ni", maps[points.owners], points.values)
-    if upright or rng.random() < 0.5:
-        return outlines.with_points(moved)
-    # Running each ring backwards keeps the outside of a mirrored shape clockwise.
-    rings = outlines.rings
-    backwards = (rings.offsets[:-1] + rings.offsets[1:] - 1)[rings.owners] - np.arange(len(moved))
-    return outlines.with_points(moved[backwards] * [-1, 1])
+    sheared = outlines.with_points(np.einsum("nij,nj->ni", maps[points.owners], points.values))
+    return sheared if upright or rng.random() < 0.5 else mirrored(sheared, np.ones(len(outlines), bool))
 
 
 def _fit_slits(examples: Outlines, labels: Ints, upright: bool) -> Costs:

@@ -14,8 +14,10 @@ from shapesight.core.types import Array, Box, Floats
 
 _BAND_PIXELS = 1 << 24
 _LONGEST_SIDE = 16_000  # Browsers draw no wider image.
-# Green and magenta come first because colour-blind readers can tell them apart.
-_CHANNEL_TINTS = np.array([[0, 1, 0], [1, 0, 1], [0, 0.6, 1], [1, 0.7, 0]], np.float32)
+_TINTS = {
+    2: np.array([[0, 1, 0], [1, 0, 1]], np.float32),  # Colour-blind readers can tell these apart.
+    4: np.array([*0.8 * np.eye(3), [0.3, 0.3, 0.3]], np.float32),  # RGB with infrared keeps its colours.
+}
 
 
 class Backdrop(NamedTuple):
@@ -79,7 +81,7 @@ def _shrunk(picture: Picture, box: Box, step: int) -> Array:
     if values.dtype == np.uint8 and valid is None and picture.channels in (1, 3):
         return values if step == 1 else np.atleast_3d(np.asarray(_as_image(values).reduce(step)))
     planes = []
-    for channel in range(min(picture.channels, len(_CHANNEL_TINTS))):
+    for channel in range(min(picture.channels, max(_TINTS))):
         with np.errstate(over="ignore"):  # A float64 nodata value may not fit.
             plane = values[..., channel].astype(np.float32)
         if valid is not None:
@@ -91,7 +93,7 @@ def _shrunk(picture: Picture, box: Box, step: int) -> Array:
 def _needs_stretch(picture: Picture) -> bool:
     """Whether the values are deep or all dim. The whole picture decides, so that its chips agree with it."""
     pixels, skip = picture.pixels, 1 + math.isqrt(picture.width * picture.height // 20_000)
-    return pixels.dtype != np.uint8 or (isinstance(pixels, np.ndarray) and pixels[::skip, ::skip].max() < 64)
+    return pixels.dtype != np.uint8 or (isinstance(pixels, np.ndarray) and pixels[::skip, ::skip].max() < 128)
 
 
 def _eight_bits(values: Array, stretch: bool) -> Array:
@@ -99,9 +101,9 @@ def _eight_bits(values: Array, stretch: bool) -> Array:
     channels = values.shape[2]
     if values.dtype == np.uint8 and not stretch:
         return values
-    if channels not in (1, 3):
+    if channels in _TINTS:
         planes = [_stretched(values[..., channel]) for channel in range(channels)]
-        values = np.stack(planes, axis=2) @ _CHANNEL_TINTS[:channels]
+        values = np.stack(planes, axis=2) @ _TINTS[channels]
     elif stretch:
         values = _stretched(values)
     missing = ~np.isfinite(values).all(axis=2)

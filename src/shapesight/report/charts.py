@@ -81,7 +81,7 @@ def histogram(
     # A lone outlier stays visible beside a bar of thousands.
     scale = np.maximum(100 / max(totals.max(), 1), 2 / np.maximum(totals, 1))
     lefts, bottoms, bars = axis.percent(edges), np.zeros(bins), []
-    for colour in sorted(set(tints.tolist())):
+    for colour in sorted({colours} if isinstance(colours, str) else set(colours)):
         heights = np.histogram(numbers[tints == colour], edges)[0] * scale
         for at in np.flatnonzero(heights):
             tip = f"{format_number(edges[at])} to {format_number(edges[at + 1])}: {totals[at]:,}"

@@ -6,7 +6,7 @@ The choice depends only on the rows, never on how they are cut into blocks.
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,12 @@ from shapesight.core.objects import Objects
 from shapesight.core.outlines import Outlines
 from shapesight.core.types import Array, Bools, Box, Ints
 from shapesight.report.overview import MOST_PICTURES, spread_over
-from shapesight.report.paths import lighten
+from shapesight.report.paths import lighten, thin
 
 MOST_OBJECTS = 20_000
 MOST_CHARTED = 1_000_000
 _MOST_POINTS = 600_000
+_CROWD = 1000
 _CLOSE_UP_SIDE = 1500
 
 CHARTED = "length", "width", "area", "circularity"
@@ -62,7 +63,10 @@ class Shown:
     _blocks: list[Objects] = field(default_factory=list)
 
     def add(self, objects: Objects) -> None:
-        self._blocks.append(objects[self._chosen(objects)])
+        block = objects[self._chosen(objects)]
+        if self.row["count"] > _CROWD:  # Their full outlines would take much memory until the last block.
+            block = replace(block, outlines=Outlines(thin(block.outlines.rings, 0.1), block.outlines.offsets))
+        self._blocks.append(block)
         self._spent["seen"] += len(objects)
         if self._spent["seen"] == self.row["count"]:
             kept, self._blocks = Objects.concat(self._blocks), []

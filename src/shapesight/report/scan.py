@@ -100,8 +100,8 @@ class ScanReport:
                 ("Names", len(set(names) - {"", "unknown"}), False),
                 ("Unknown", names["unknown"], False),
             ]
-        if sizes:
-            figures.append(("Median length", f"{format_number(np.median(sizes['length']), 3)} {unit}", False))
+        if sizes and len(lengths := sizes["length"][np.isfinite(sizes["length"])]):
+            figures.append(("Median length", f"{format_number(np.median(lengths), 3)} {unit}", False))
         if len(self._rows) > 1:
             figures.append(("Pictures", len(self._rows), False))
         return figures + [("Failed", failed, True)] * (failed > 0)
