@@ -55,6 +55,12 @@ def forest():
     return Forest.fit(*draw(200), boosting=Boosting(trees=3, depth=2))
 
 
+def test_the_mean_of_forests_has_their_mean_odds(forest):
+    rows, other = draw(9)[0], Forest.fit(*draw(200, seed=1), boosting=Boosting(trees=5, depth=2))
+    expected = (forest.log_odds(rows) + other.log_odds(rows)) / 2
+    np.testing.assert_allclose(Forest.mean([forest, other]).log_odds(rows), expected, atol=1e-6)
+
+
 def test_stored_trees_give_the_same_odds(forest):
     rows, _ = draw(9)
     np.testing.assert_array_equal(

@@ -108,10 +108,6 @@ class Forest:
         baseline = np.mean([forest.baseline for forest in forests], axis=0)
         return cls(features, thresholds, leaves / len(forests), baseline, forests[0].feature_count)
 
-    @property
-    def class_count(self) -> int:
-        return max(2, len(self.baseline))
-
     def log_odds(self, rows: Array) -> Floats:
         """For (n, features) ``rows``: the (n,) log odds of class 1, or (n, classes) for more than two."""
         rows = np.require(rows, np.float32, ["C", "W"])

@@ -96,4 +96,6 @@ def write_ribbon_report(
 def _table(columns: Mapping[str, Array], unit: str, keys: list[str] | None) -> Table:
     """A unit that all rows share moves into the headings."""
     shown = {heading_of(name, unit): cells for name, cells in columns.items() if name != "unit" or not unit}
+    if not columns["page"].any():
+        del shown["page"]
     return Table(shown, keys).filled()

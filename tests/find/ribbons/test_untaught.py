@@ -96,6 +96,11 @@ def test_the_rim_of_missing_data_is_no_ribbon():
     assert find(image)["length"] == pytest.approx([260], abs=4)
 
 
+def test_hot_pixels_hide_nothing():
+    image = np.where(noise(5) > 3.9, 60_000, photo(cover([wave()], 4)))
+    assert find(image)["length"] == pytest.approx([404], abs=4)
+
+
 def test_a_ribbon_crosses_tiles_whatever_the_thread_count():
     image = photo(cover([wave(60, 30, 500, 1700)], 5, (121, 1701)))
     with workers(1):

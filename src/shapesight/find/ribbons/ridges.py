@@ -39,6 +39,8 @@ def ridge_strength(plane: Floats, floor: float | Floats) -> tuple[Floats, Floats
     # Blurred clutter has long ridges of its own. It shows in how little a further blur takes away.
     sharpness = min(np.abs(plane - blurred).mean() / max(least.mean(), 1e-30) / _SHARP, 1)
     scale = np.float32(_LEAST_TO_DEVIATION * (1 + _BLURRED_EXTRA * (1 - sharpness)))
+    # A hot pixel must not hide what lies near it.
+    least = np.minimum(least, 2 * np.quantile(least[::3, ::3], 0.98))
     clutter = np.maximum(scale * smooth(least, _CLUTTER_SIGMA), floor, dtype=np.float32)
     _two_sided(strength.reshape(8, -1), 1 / clutter.ravel())
     return strength, clutter

@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 
+from shapesight.core.errors import InputError
 from shapesight.core.pool import imap
 from shapesight.core.types import Array, Bools, Floats
 from shapesight.find.ribbons.features import Scene
@@ -87,6 +88,10 @@ def _fit_folds(trials: list[_Trial], boosting: Boosting) -> list[Forest]:
     open_places = [trial.scene.places(trial.chances) for trial in trials]
     shown = [trial.classes[places] for trial, places in zip(trials, open_places, strict=True)]
     counts = np.bincount(np.concatenate(shown) + 1, minlength=3)[1:]
+    if not counts.all():
+        raise InputError(
+            "what the masks mark looks no different from the rest; do they belong to these pictures?"
+        )
     rates = np.append(np.minimum(_ROWS / np.maximum(counts, 1), 1), 0)
     picks = [
         (trial, places[rng.random(len(places)) < rates[classes]])

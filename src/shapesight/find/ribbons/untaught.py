@@ -87,7 +87,8 @@ class _Level:
     ) -> Iterator[tuple[int, Floats]]:
         """The sign and the strokes of the ribbons in each plane, sought at ``zoom`` times smaller."""
         usable = valid if zoom == 1 else halve(valid) == 1
-        floor = max(self.grey_step / 4, 1e-3 * np.ptp(planes[0]), 1e-5 * np.abs(planes[0]).max(), 1e-20)
+        low, high = np.quantile(planes[0, ::3, ::3], [0.005, 0.995])
+        floor = max(self.grey_step / 4, 1e-3 * (high - low), 2e-6 * np.abs(planes[0]).max(), 1e-20)
         # Cameras and JPEG keep colour at half the size, and a colour is neither dark nor bright.
         for index, plane in enumerate(planes if zoom > 1 and len(self.signs) > 1 else planes[:1]):
             strength, clutter = ridge_strength(plane if zoom == 1 else halve(plane), floor)
