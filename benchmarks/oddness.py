@@ -11,6 +11,7 @@ from skimage import measure
 import shapesight as ss
 from shapesight.core.outlines import Outlines
 from shapesight.core.runs import paint, rasterise
+from shapesight.find.given import outline_runs
 
 CELL, COLUMNS = 112, 250
 FAULTS = "chipped", "bent", "stretched"
@@ -41,7 +42,7 @@ SOUND = [rings_of(part) for part in PARTS]
 
 
 def draw_part(rng, fault):
-    """Sound parts vary by 1 % in size and 0.5 % in proportion, and their edges waver by 0.15 px."""
+    """Sound parts vary by 1 % in size and 0.5 % in proportion, and their edges waver by 0.2 px."""
     kind = rng.integers(2 if fault == "bent" else len(PARTS))
     rings, stretch, bow = SOUND[kind], rng.normal(1, 0.005), 0
     if fault == "chipped":
@@ -52,19 +53,14 @@ def draw_part(rng, fault):
         bow = rng.uniform(3, 6) / 40**2
     elif fault == "stretched":
         stretch = rng.uniform(1.12, 1.22)
-    waves, phases = rng.normal(0, 0.1, (2, 4)), rng.uniform(0, 2 * np.pi, (2, 4))
+    waves, phases = rng.normal(0, 0.1, (2, 4)), rng.uniform(0, 2 * np.pi, 4)
     turn = rng.normal(1, 0.01) * np.exp(2j * np.pi * rng.random())
-    moved = []
-    for z in rings:
-        z = z + 0.15 * np.exp(1j * (np.outer(z.real, waves[0]) + np.outer(z.imag, waves[1]) + phases[0])) @ (
-            np.exp(1j * phases[1]) / np.sqrt(2)
-        )
-        moved.append(turn * (stretch * z.real + 1j * (z.imag + bow * z.real**2)))
-    return moved
+    wavering = [z + 0.1 * np.exp(1j * (as_points(z) @ waves + phases)).sum(axis=1) for z in rings]
+    return [turn * (stretch * z.real + 1j * (z.imag + bow * z.real**2)) for z in wavering]
 
 
 def draw_line(count, faulty, seed=0):
-    """A label image of five kinds of part, and each part's fault or ''."""
+    """Bands of five kinds of part, as the pixels of each part and its fault or ''."""
     rng = np.random.default_rng(seed)
     faults = np.full(count, "", object)
     faults[rng.choice(count, faulty, replace=False)] = np.resize(FAULTS, faulty)
@@ -78,11 +74,8 @@ def draw_line(count, faulty, seed=0):
 
 
 def production_line(count):
-    from shapesight.core.objects import Objects
-    from shapesight.find.given import outline_runs
-
     blocks, faults = zip(*draw_line(count, count // 1000), strict=True)
-    objects, faults = Objects.concat([outline_runs(runs) for runs in blocks]), np.concatenate(faults)
+    objects, faults = ss.Objects.concat([outline_runs(runs) for runs in blocks]), np.concatenate(faults)
     ss.oddness(objects[:100])
     start = time.perf_counter()
     result = ss.oddness(objects)

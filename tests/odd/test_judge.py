@@ -63,9 +63,19 @@ def test_each_fault_is_told_in_its_own_words(usual, odd, words):
     assert re.match(words, result.reasons[7]), result.reasons[7]
 
 
+def test_the_usual_shape_is_drawn_at_its_own_size_under_one_that_is_too_large():
+    evidence = judged([NUT] * 5 + [affinity.scale(NUT, 1.3, 1.3)]).evidence(5)
+    assert shapely.Polygon(evidence.usual[0], evidence.usual[1:]).area == pytest.approx(NUT.area, rel=0.03)
+
+
 def test_several_odd_ones_are_found_among_mixed_kinds_without_names():
     result = judged([*PARTS.values()] * 14 + [CHIPPED] * 3 + [BENT, NUT - disc(6, 30)])
     assert sorted(result.oddest()) == [70, 71, 72, 73, 74]
+
+
+@pytest.mark.parametrize("fault", [CHIPPED, disc(30), affinity.scale(WASHER, 1.1, 1.1)])
+def test_a_fifth_of_a_name_may_have_one_fault(fault):
+    assert sorted(judged([WASHER] * 32 + [fault] * 8, ["washer"] * 40).oddest()) == list(range(32, 40))
 
 
 def test_sizes_of_one_shape_are_kinds_of_their_own():

@@ -49,7 +49,7 @@ def picks(tmp_path):
 
 
 def test_picks_are_read_as_a_spreadsheet_saves_them(picks):
-    picks.write_text("Set;Image;Picked\na;0.csv;\n\na;1.csv;X\na;2.csv;0\na;3.csv;TRUE\n")
+    picks.write_text("Set;Image;Picked\na;0.csv;\n\na;1.csv;X\nA;2.csv;0.0\na;3.csv;TRUE\n")
     sets, picked = read_picks(picks)
     assert [len(shapes) for shapes in sets] == [4]
     assert picked == [[1, 3]]
@@ -59,6 +59,8 @@ def test_picks_are_read_as_a_spreadsheet_saves_them(picks):
     ("rows", "words"),
     [
         ("a,0.csv,maybe", "maybe"),
+        (",0.csv,1", "both a set"),
+        ("", "no picks"),
         ("a,9.csv,1", r"picks\.csv.*9\.csv"),
         ("a,0.csv,\na,1.csv,\na,2.csv,", "set 'a'"),
     ],

@@ -8,8 +8,8 @@ from shapesight.core.types import Array, Bools, Floats
 from shapesight.core.units import format_length
 from shapesight.odd.description import Description, in_pixels, ring_points
 from shapesight.odd.fitting import fit_rings, outward_normals
-from shapesight.odd.traits import TRAITS
-from shapesight.odd.usual import ABSTRACT, CUES, FORM, OUTLINE, SPOT, Template, Usual
+from shapesight.odd.traits import SIZES, TRAITS
+from shapesight.odd.usual import ABSTRACT, CUES, FORM, OF_HOLES, OUTLINE, SPOT, Template, Usual
 
 _SIDES = "right", "lower right", "bottom", "lower left", "left", "upper left", "top", "upper right"
 _LENGTH, _AREA, _ELONGATION = map(CUES.index, ("length", "area", "elongation"))
@@ -74,7 +74,12 @@ def explain(one: Description, usual: Usual, ratings: Floats) -> Evidence:
     cues = _attended(ratings, {cue for cue, finding in findings.items() if finding.broad})
     for cue in set(cues) - set(findings):
         findings[cue] = _spot(one, others[:, cue]) if cue == SPOT else _trait(one, cue, others[:, cue])
-    placed = [findings[cue] for cue in cues if cue == cues[0] or (cue == SPOT and ratings[cue] > 1)]
+    if (name := CUES[cues[0]]) in SIZES:  # The fit took the difference in size away.
+        factor = np.exp((np.median(others[:, cues[0]]) - one.trait(name)[0]) / SIZES[name])
+        laid = [(ring - laid[0].mean(axis=0)) * factor + laid[0].mean(axis=0) for ring in laid]
+    placed = [
+        findings[cue] for cue in cues if cue == cues[0] or (ratings[cue] > 1 and not findings[cue].broad)
+    ]
     place, reach = next(((each.place, each.reach) for each in placed if each.place is not None), _NOWHERE)
     return Evidence(placed[0].reason, place, reach, outline, laid, [findings[cue].spread for cue in cues])
 
@@ -127,8 +132,17 @@ def _trait(one: Description, cue: int, others: Floats) -> _Finding:
     text, low, high = (trait.text(number, one.unit) for number in (value, others.min(), others.max()))
     span = low if low == high else f"{low} to {high}"
     word = trait.higher if value > np.median(others) else trait.lower
-    reason = f"{word}: {trait.label} {text}; the others have {span}"
-    return _Finding(reason, Spread(trait.label, value, others, text, span))
+    what = text if trait.written == "count" else f"{trait.label} {text}"
+    reason = f"{word}: {what}; the others have {span}"
+    spread = Spread(trait.label, value, others, text, span)
+    if (cue in OF_HOLES and len(one.holes.values)) or (
+        CUES[cue] == "holes" and value == 1 and not others.any()
+    ):
+        hole = one.holes.values[0]
+        return _Finding(
+            reason, spread, hole["centre"].astype(float), 1.3 * hole["radius"] / one.pixel_sizes[0]
+        )
+    return _Finding(reason, spread)
 
 
 def _spot(one: Description, others: Floats) -> _Finding:

@@ -8,20 +8,22 @@ import numpy as np
 
 from shapesight.core.types import Floats
 
+MANY = 20
+"""From this many objects on, the shape of their spread says something."""
+
 _ALARM = 0.002  # The chance that one cue flags anything in a sound batch.
-_QUARTILE, _DECILE = 0.6745, 1.2816  # Of the normal distribution.
+_QUARTILE = 0.6745  # Of the normal distribution.
 _LEAST_SPREAD = 0.22  # Of the logarithm of the worst of many differences, when they are pure noise.
 _SPOT_DEVIATIONS = 1.75
 
 
 def trait_limits(values: Floats) -> tuple[Floats, Floats, Floats]:
     """The centre of each column, and how far below and above it a sound value may lie."""
-    low, lower, centre, upper, high = np.quantile(values, [0.1, 0.25, 0.5, 0.75, 0.9], axis=0)
+    lower, centre, upper = np.quantile(values, [0.25, 0.5, 0.75], axis=0)
     below = above = spread = np.median(np.abs(values - centre), axis=0) / _QUARTILE
-    if len(values) >= 20:
+    if len(values) >= MANY:
         # Natural traits are skewed, so each side has its own spread.
-        below = np.maximum.reduce([spread, (centre - lower) / _QUARTILE, (centre - low) / _DECILE / 2])
-        above = np.maximum.reduce([spread, (upper - centre) / _QUARTILE, (high - centre) / _DECILE / 2])
+        below, above = (np.maximum(spread, side / _QUARTILE) for side in (centre - lower, upper - centre))
     # A bound on the tail of Student's t. A median deviation is worth half the degrees of freedom.
     freedom = max(len(values) / 2, 1)
     times = np.sqrt(freedom * ((len(values) / _ALARM) ** (2 / freedom) - 1))

@@ -96,7 +96,7 @@ class Normal:
                     )
             free_size = description.free_size and not self._photos
             groups.append(members)
-            usuals.append(replace(self._usuals[kind], values=values, free_size=free_size))
+            usuals.append(replace(self._usuals[kind], values=values, free_size=free_size, vouched=True))
         return groups, usuals
 
     def _sort(self, description: Description) -> Ints:

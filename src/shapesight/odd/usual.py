@@ -10,7 +10,7 @@ from shapesight.core.types import Array, Bools, Floats, Ints
 from shapesight.odd.description import CHUNK, Description, ring_points
 from shapesight.odd.fitting import Fit, fit_rings, median_ring
 from shapesight.odd.kinds import FEWEST, sample_of
-from shapesight.odd.limits import gap_limit, trait_limits
+from shapesight.odd.limits import MANY, gap_limit, trait_limits
 from shapesight.odd.traits import SIZES, TRAITS
 
 CUES = ("outline", "hole", "spot", "form", *TRAITS)
@@ -18,9 +18,9 @@ CUES = ("outline", "hole", "spot", "form", *TRAITS)
 OUTLINE, HOLE, SPOT, FORM, FIRST_TRAIT = range(5)
 
 ABSTRACT = [CUES.index(name) for name in ("meanvdn", "dive", "p_a_s")]
+OF_HOLES = [CUES.index("hole_size"), CUES.index("hole_offset")]
 
 _FRAGILE = [OUTLINE, FORM, *ABSTRACT, CUES.index("pieces"), CUES.index("holes")]
-_OF_HOLES = [CUES.index("hole_size"), CUES.index("hole_offset")]
 _SAMPLE, _SHOWN = 64, 500
 _LEAST_GAP = 0.012  # Of the radius.
 _FREE_SIZE = 0.7  # Separate figures are odd for their size only if it is halved or doubled.
@@ -70,12 +70,15 @@ class Usual:
         Of the objects that it was learned from. Local gaps are shares of the ring's radius.
     free_size
         Whether only a gross difference in size is odd.
+    vouched
+        Whether those objects are known to be good.
     """
 
     outline: Template
     hole: Template | None
     values: Floats
     free_size: bool
+    vouched: bool = False
 
     @classmethod
     def of(cls, description: Description, rows: Ints) -> Self:
@@ -117,12 +120,17 @@ class Usual:
             ratings[:, HOLE] = self._rate_gaps(HOLE, values, grain / radii)
         ratings[:, FIRST_TRAIT:] = self._rate_traits(values[:, FIRST_TRAIT:], coarseness)
         # A hole that should not be there, or is not, is a matter for the count of holes.
-        ratings[:, _OF_HOLES] *= np.isfinite(values[:, [HOLE]])
+        ratings[:, OF_HOLES] *= np.isfinite(values[:, [HOLE]])
         # In a photo a highlight can dent an outline or pass for a hole. Real damage shows in the patches too.
         clean = np.isfinite(description.rows["spot"]["lighter"][rows]) & (values[:, SPOT] <= 1)
         ratings[:, _FRAGILE] = ratings[:, _FRAGILE].clip(
             max=np.where(clean, values[:, SPOT], np.inf)[:, None]
         )
+        # Within the limits one worst point is mostly noise, and the whole form ranks objects better.
+        ratings[:, OUTLINE] *= ratings[:, OUTLINE].clip(max=1)
+        # The cut from a neighbour may itself be the fault, so such objects rank after the sure ones.
+        doubtful = ~whole[:, None] & (ratings > 1)
+        ratings[doubtful] = 1 + np.log(ratings[doubtful])
         ratings[description.rows["cut"][rows]] = 0
         ratings[:, SPOT] = values[:, SPOT]
         return np.nan_to_num(ratings, copy=False)
@@ -137,6 +145,10 @@ class Usual:
         ratings = np.empty_like(traits)
         for at, (name, trait) in enumerate(TRAITS.items()):
             floor = _FREE_SIZE * SIZES[name] if name in SIZES and self.free_size else trait.floor
+            if trait.written == "count" and (self.vouched or len(self.values) >= MANY):
+                # Extra holes in a good one, or in over a tenth of a batch, are highlights or texture.
+                most = np.quantile(self.values[:, FIRST_TRAIT + at], 1 if self.vouched else 0.9)
+                above[at] = max(above[at], 2 * (most - centres[at]))
             departure = traits[:, at] - centres[at]
             limit = np.where(departure < 0, below[at], above[at])
             ratings[:, at] = np.abs(departure) / np.maximum(limit, floor + trait.grainy * coarseness)

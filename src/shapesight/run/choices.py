@@ -1,5 +1,6 @@
 """Maruyama's first and second choice, and fitting them to a user's own picks."""
 
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,16 +18,7 @@ from shapesight.run.shapes import read_shape
 RANKS = "first", "second"
 
 _LARGEST_SET = 200
-_PICKED = {
-    "1": True,
-    "x": True,
-    "yes": True,
-    "true": True,
-    "": False,
-    "0": False,
-    "no": False,
-    "false": False,
-}
+_PICKED = dict.fromkeys(("x", "yes", "true"), 1) | dict.fromkeys(("", "no", "false"), 0)
 
 
 def choose_odd(
@@ -92,19 +84,30 @@ def read_picks(path: Path) -> tuple[list[list[Shape]], list[list[int]]]:
     table = read_table(path, ["set", "image", "picked"])
     sets: dict[str, tuple[list[Shape], list[int]]] = {}
     for row, (name, image, mark) in enumerate(zip(*map(table.text, ("set", "image", "picked")), strict=True)):
-        if mark.lower() not in _PICKED:
+        if not (name and image):
+            raise table.error(row, "needs both a set and an image")
+        if (chosen := _is_picked(mark)) is None:
             raise table.error(row, f"picked must be 1, x, yes or true, or else empty; got {mark!r}")
-        shapes, picked = sets.setdefault(name, ([], []))
-        if _PICKED[mark.lower()]:
+        shapes, picked = sets.setdefault(unicodedata.normalize("NFKC", name).casefold(), ([], []))
+        if chosen:
             picked.append(len(shapes))
         try:
             shapes.append(read_shape(path.parent / image))
         except InputError as error:
             raise table.error(row, str(error)) from error
+    if not sets:
+        raise InputError(f"{path}: holds no picks")
     for name, (shapes, picked) in sets.items():
         if len(shapes) < FEWEST or not picked:
             raise InputError(f"{path}: set {name!r} needs at least {FEWEST} shapes, with one of them picked")
     return [shapes for shapes, _ in sets.values()], [picked for _, picked in sets.values()]
+
+
+def _is_picked(mark: str) -> bool | None:
+    try:
+        return {0.0: False, 1.0: True}.get(float(_PICKED.get(mark.lower(), mark)))
+    except ValueError:
+        return None
 
 
 def _features(shapes: Sequence[Shape], encoding: Encoding, outer: bool) -> dict[str, Floats]:
