@@ -11,6 +11,7 @@ import pandas as pd
 from shapesight.core.picture import Picture
 from shapesight.find.finder import find_objects
 from shapesight.find.settings import FindSettings
+from shapesight.measure.boxes import match_boxes
 from shapesight.measure.table import measure_objects
 from shapesight.relate.graph import relate
 from shapesight.relate.nearest import components
@@ -19,6 +20,8 @@ from shapesight.run.complexes import find_complexes
 ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "tests"))
 from assemblies import hits, random_layout, scene  # noqa: E402
+
+BOX = ["x0", "y0", "x1", "y1"]
 
 
 def clumps(count):
@@ -67,22 +70,37 @@ def accuracy(scratch):
             )
 
 
-def aerial(folder):
-    """The groups among the true boxes."""
+def aerial(folder, scanned):
+    """The groups among the true boxes, and how many of them are found among a scan's objects."""
     boxes = pd.read_csv(folder / "test" / "truth.csv").rename(columns={"class": "name"})
-    boxes = boxes.assign(x=(boxes["x0"] + boxes["x1"]) / 2, y=(boxes["y0"] + boxes["y1"]) / 2)
+    true = groups(boxes.assign(x=(boxes["x0"] + boxes["x1"]) / 2, y=(boxes["y0"] + boxes["y1"]) / 2))
+    found = groups(pd.read_csv(scanned / "objects.csv")) if scanned else None
+    for name, rows in true.groupby("name"):
+        harness.show(f"{name}: among the true boxes", len(rows))
+        if scanned:
+            ours = found[found["name"] == name]
+            pairs = [(ours[ours["image"] == image][BOX], each[BOX]) for image, each in rows.groupby("image")]
+            harness.show("    in the scan", len(ours))
+            harness.show(
+                "    in both", sum((match_boxes(a.to_numpy(), b.to_numpy()) >= 0).sum() for a, b in pairs)
+            )
+
+
+def groups(objects):
     rules = ROOT / "examples" / "rules" / "aerial.toml"
-    found = pd.concat(find_complexes(rows, rules).to_pandas() for _, rows in boxes.groupby("image"))
-    for name, rows in found.groupby("name"):
-        harness.show(f"{name}, in {rows['image'].nunique()} pictures", len(rows))
+    found = pd.concat(find_complexes(rows, rules).to_pandas() for _, rows in objects.groupby("image"))
+    return found.assign(image=[Path(image).name for image in found["image"]])
 
 
 if __name__ == "__main__":
     parser = harness.parser(__doc__, data=True)
     parser.add_argument("--accuracy", action="store_true", help="score complexes in place of timing")
+    parser.add_argument(
+        "--scanned", type=Path, help="with --data, the output of a scan of aerial/test/images"
+    )
     arguments = parser.parse_args()
     print(harness.hardware())
     with tempfile.TemporaryDirectory() as folder:
         (accuracy if arguments.accuracy else speed)(Path(folder, "layout.csv"))
     if arguments.data:
-        aerial(arguments.data / "aerial")
+        aerial(arguments.data / "aerial", arguments.scanned)

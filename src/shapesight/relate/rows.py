@@ -7,7 +7,7 @@ import numpy as np
 
 from shapesight.core.types import Array, Floats, Ints
 
-_SLACK = 0.35  # How far a part may stand off the line, in part lengths or, if shorter, steps.
+_SLACK = 0.5  # How far a part may stand off the line, in part lengths or, if shorter, steps.
 
 
 def find_rows(places: Array, lengths: Floats, pairs: Ints) -> list[Ints]:
