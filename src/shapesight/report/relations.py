@@ -11,13 +11,14 @@ from shapesight.relate.complexes import Complexes
 from shapesight.relate.graph import RelationGraph
 from shapesight.report.backdrop import Backdrop
 from shapesight.report.charts import histogram
-from shapesight.report.drawing import AMBER, BLUE, GREEN, GREY, RED, Drawing, Pen, Tag
+from shapesight.report.drawing import AMBER, BLUE, GREEN, GREY, PALETTE, RED, Drawing, Pen, Tag
 from shapesight.report.page import render, write_page
 from shapesight.report.table import Table
 
 _MOST_OBJECTS = 3000
 _MOST_RELATIONS = 10_000
 _MOST_COMPLEXES = 5000
+_COMPLETE = PALETTE[-2]  # Late in the palette, so that it is seldom a name's colour too.
 _KINDS = {"near": BLUE, "touching": GREEN, "bridge": AMBER}
 
 
@@ -79,7 +80,7 @@ def draw_complexes(drawing: Drawing, complexes: Complexes) -> None:
         np.array(_keys(complexes))[rows],
     )
     tips = [f"{name}, lacks {lacks}" if lacks else name for name, lacks in zip(names, missing, strict=True)]
-    pens = [Pen(RED if lacks else GREEN, 0.05, 2, dashed=True) for lacks in missing]
+    pens = [Pen(RED if lacks else _COMPLETE, 0.05, 2, dashed=True) for lacks in missing]
     drawing.add_outlines(complexes.hulls.take(rows), pens, map(Tag, keys, names, tips))
     vacancies = complexes.vacancies.take(rows)
     widths = np.minimum(complexes["x1"] - complexes["x0"], complexes["y1"] - complexes["y0"])[rows]

@@ -52,7 +52,7 @@ class TrackReport:
             notes.append(f"Frames after {self._kept['frame'].max():,} are not shown.")
         figures, shown = (
             [(name.replace("_", " ").capitalize(), value) for name, value in each.items()]
-            for each in (totals, estimates)
+            for each in (totals, {name: float(f"{value:.2g}") for name, value in estimates.items()})
         )
         view = self._view() if len(self._kept["track"]) else {"drawing": None}
         write_page(
@@ -82,7 +82,7 @@ class TrackReport:
         colours = [PALETTE[row % len(PALETTE)] for row in range(len(numbers))]
         tags = [Tag(str(number), tip=f"track {number}") for number in numbers]
         drawing.add_lines(Ragged(points, offsets_of(counts)), [Pen(colour) for colour in colours], tags)
-        drawing.add_dots(points[last], [Pen(colour, width=5) for colour in colours])
+        drawing.add_dots(points[first], [Pen(colour, width=5) for colour in colours])
         return {
             "drawing": drawing,
             "table": Table(columns, [tag.key for tag in tags]).filled(),
