@@ -129,7 +129,7 @@ class Usual:
         # Within the limits one worst point is mostly noise, and the whole form ranks objects better.
         ratings[:, OUTLINE] *= ratings[:, OUTLINE].clip(max=1)
         # The cut from a neighbour may itself be the fault, so such objects rank after the sure ones.
-        doubtful = ~whole[:, None] & (ratings > 1)
+        doubtful = ~np.reshape(whole, (-1, 1)) & (ratings > 1)
         ratings[doubtful] = 1 + np.log(ratings[doubtful])
         ratings[description.rows["cut"][rows]] = 0
         ratings[:, SPOT] = values[:, SPOT]
