@@ -6,8 +6,8 @@ from shapesight.core.jit import kernel
 from shapesight.core.outlines import Outlines
 from shapesight.core.types import Floats, Ints
 
-_FROM, _TO = 3, 7  # The points before and after a corner that show its two sides.
-_STRAIGHT = 0.09  # Pixels by which the middle of a side may stray.
+_HELD_BACK = 0.15  # Sides read so near a bend lean outwards a little.
+_STRAIGHT = 0.12  # Pixels by which the middle of a side may stray.
 _ROUNDED = 1.1  # Pixels. A corner cut back further than this is really round.
 _SINE = 0.7  # Of the least turn.
 
@@ -25,20 +25,22 @@ def _sharpen(points: Floats, offsets: Ints, out: Floats) -> None:
     for index in range(len(offsets) - 1):
         ring, moved = points[offsets[index] : offsets[index + 1]], out[offsets[index] :]
         size = len(ring)
-        for at in range(-_TO, size - _TO if size >= 4 * _TO else -_TO):
-            # Negative places wrap round the ring.
-            start, end = ring[at - _FROM], ring[at + _FROM]
-            into, away = start - ring[at - _TO], ring[at + _TO] - end
+        for at in range(-7, size - 7 if size >= 28 else -7):
+            # Negative places wrap round the ring. Each side is a least-squares line through five points.
+            a, b, c, d, e = ring[at - 7], ring[at - 6], ring[at - 5], ring[at - 4], ring[at - 3]
+            p, q, r, s, t = ring[at + 3], ring[at + 4], ring[at + 5], ring[at + 6], ring[at + 7]
+            into, away = 2 * (e - a) + d - b, 2 * (t - p) + s - q
             turn = away * into.conjugate()
             if turn.imag**2 < _SINE**2 * (turn.real**2 + turn.imag**2) or turn.imag == 0:
                 continue
-            before = (ring[at - (_FROM + _TO) // 2] - start) * into.conjugate()
-            after = (ring[at + (_FROM + _TO) // 2] - end) * away.conjugate()
+            before, after = (c - (a + e) / 2) * into.conjugate(), (r - (p + t) / 2) * away.conjugate()
             if abs(before.imag) > _STRAIGHT * abs(into) or abs(after.imag) > _STRAIGHT * abs(away):
                 continue
+            start, end = (a + b + c + d + e) / 5, (p + q + r + s + t) / 5
             corner = start + into * ((away * (end - start).conjugate()).imag / turn.imag)
             gap = abs(corner - ring[at])
             if gap < min(_ROUNDED, abs(corner - ring[at - 1])) and gap <= abs(corner - ring[at + 1]):
-                for step in range(_FROM):
-                    moved[(at - step) % size] = corner + (start - corner) * (step / _FROM)
-                    moved[(at + step) % size] = corner + (end - corner) * (step / _FROM)
+                corner += _HELD_BACK * (ring[at] - corner)
+                for step in range(3):
+                    moved[(at - step) % size] = corner + (e - corner) * (step / 3)
+                    moved[(at + step) % size] = corner + (p - corner) * (step / 3)

@@ -16,6 +16,7 @@ from shapesight.core.types import Array, Bools, Ints
 from shapesight.find.planes import Planes
 from shapesight.find.settings import FindSettings
 
+_NECK = 0.8
 _BAND_PIXELS = 1 << 24
 
 
@@ -41,7 +42,8 @@ def given_runs(planes: Planes, settings: FindSettings) -> tuple[Ragged, dict[str
         return None if pixels is None else (pixels, {})
     from shapesight.find.propose.necks import split_objects
 
-    runs, split = split_objects(pixels)
+    runs, origins = split_objects(pixels, _NECK)
+    split = np.bincount(origins)[origins] > 1
     order = reading_order(runs)
     return runs.take(order), {"flags": np.where(split[order], "split", "").astype(object)}
 

@@ -38,10 +38,10 @@ def bands_for(levels: Ints) -> Ints:
     return 1 + (3 << np.maximum(levels, 0).astype(np.int64)) // 2
 
 
-def outline_group(group: Group, snap: bool) -> Objects:
+def outline_group(group: Group, height: float) -> Objects:
     """The group's own objects, in its order, with their ``border`` and ``split`` flags.
 
-    Without ``snap`` the outlines stay where the candidates have them.
+    ``height`` is where outlines run between ground and object; see ``Scorer``.
     """
     if not len(group.own):
         runs = group.candidates.runs
@@ -57,10 +57,7 @@ def outline_group(group: Group, snap: bool) -> Objects:
     labels = paint(runs.take(order), window, order + 1)
     if valid is not None:
         labels[~valid] = OFF_PICTURE
-    # On a blank picture nothing draws an outline away from its label.
-    fields = halfway_fields(
-        planes if snap else planes[:1] * 0, labels, group.own + 1, bounds - np.tile(window[:2], 2), bands
-    )
+    fields = halfway_fields(planes, labels, group.own + 1, bounds - np.tile(window[:2], 2), bands, height)
     kept = _without_crumbs(fields.runs, shift(runs.take(group.own), -window[0], -window[1]), bands)
     outlines, contacts = _snapped(pixel_edges(kept), fields)
     points = (outlines.rings.values + window[:2]).clip(0, group.planes.size(level))

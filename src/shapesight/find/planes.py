@@ -99,6 +99,11 @@ class Planes:
         return planes
 
 
+def with_colour(values: Floats) -> Floats:
+    """(n, planes) values as (n, 3), so that rows from grey and colour pictures can be joined."""
+    return np.pad(values, ((0, 0), (0, 3 - values.shape[1])))
+
+
 def halve(planes: Floats, times: int = 1) -> Floats:
     """Average the valid pixels of each 2 x 2 block, ``times`` over."""
     for _ in range(times):

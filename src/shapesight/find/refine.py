@@ -35,11 +35,14 @@ def margins(bands: Ints) -> Ints:
     return 2 * bands + 2
 
 
-def halfway_fields(planes: Floats, labels: Ints, own: Ints, boxes: Ints, bands: Ints) -> Fields:
+def halfway_fields(
+    planes: Floats, labels: Ints, own: Ints, boxes: Ints, bands: Ints, height: float
+) -> Fields:
     """Redraw the objects labelled ``own``, each within ``bands`` pixels of where it lies now.
 
     The field is 1/2 on an object and -1/2 on its ground. Where the two look alike, or the object is too
-    grainy for one level to mean much, it follows the label.
+    grainy for one level to mean much, it follows the label. Its zero lies at ``height`` of the way from
+    ground to object; at a height of 0 it follows the label everywhere.
     """
     crops = boxes.astype(np.int64) + margins(bands)[:, None] * [-1, -1, 1, 1]
     sizes = (crops[:, 2] - crops[:, 0]) * (crops[:, 3] - crops[:, 1])
@@ -48,7 +51,7 @@ def halfway_fields(planes: Floats, labels: Ints, own: Ints, boxes: Ints, bands: 
     run_offsets = np.zeros_like(offsets)
     flags, images = np.zeros((_FLAGS, room), np.uint8), np.empty((_IMAGES + len(planes), room), np.float32)
     jobs = np.column_stack([crops, own, bands, offsets[:-1]]).astype(np.int64)
-    _redraw(planes, labels, jobs, flags, images, values, runs, run_offsets)
+    _redraw(planes, labels, jobs, float(height), flags, images, values, runs, run_offsets)
     return Fields(crops, Ragged(values, offsets), Ragged(runs[: run_offsets[-1]].copy(), run_offsets))
 
 
@@ -57,6 +60,7 @@ def _redraw(
     planes: Floats,
     labels: Ints,
     jobs: Ints,
+    share: float,
     flags: Array,
     images: Floats,
     values: Floats,
@@ -72,7 +76,7 @@ def _redraw(
         _crop(planes, labels, left, top, width, height, jobs[index, 4], flags, images)
         _claim(flags, images, len(field), width, band)
         grain, dimmer = _project(flags, images, len(planes), len(field), width)
-        _decide(flags, images, width, band, grain, dimmer, field)
+        _decide(flags, images, width, band, grain if share else 1e3, 2 * share * (1 - dimmer), field)
         for y in range(height):
             row, start = field[y * width :], 0
             for x in range(1, width):
@@ -119,7 +123,7 @@ def _crop(
 
 @fast_kernel
 def _grow(mask: Array, bar: Array, other_bar: Array, flags: Array, size: int, width: int, step: int) -> None:
-    """Grow a mask by a pixel where nothing bars it: to four neighbours and to eight by turns, as an octagon."""
+    """Grow a mask by a pixel where nothing bars it, to four neighbours and to eight by turns."""
     before, after, across = mask[width - 1 :], mask[width + 1 :], flags[_ACROSS]
     centre, middle, grown = mask[width:], across[width:], flags[_GROWN]
     inner = size - 2 * width
@@ -218,10 +222,11 @@ def _project(flags: Array, images: Floats, planes: int, size: int, width: int) -
         for at in range(size):
             share[at] *= scale
             work[at] = share[at] * share[at]
-    if min(inside, outside) < 1e-6 or squares < 1e-11:
+    if min(inside, outside) < 1e-6:
         return 1e3, 0.0
     noise = _dot(outer, work, size) / outside
-    grain = np.sqrt(max(_dot(inner, work, size) / inside - 1 + noise, 0.0))
+    scatter = _dot(inner, work, size) / inside - 1
+    grain, uneven = np.sqrt(max(scatter + noise, 0.0)), np.sqrt(max(scatter - noise, 0.0))
     for at in range(size):
         rim[at] = own[at] ^ 1
     _grow(rim, nothing, nothing, flags, size, width, size * 0)
@@ -229,13 +234,16 @@ def _project(flags: Array, images: Floats, planes: int, size: int, width: int) -
     for at in range(size):
         count += rim[at] ^ 1
         shortfall += (rim[at] ^ 1) * max(1 - share[at], 0) ** 2
-    return grain, min(max(1.8 * np.sqrt(max(shortfall / count - noise / 2, 0.0)) - 0.12, 0.0), 0.55)
+    dimmer = 1.8 * np.sqrt(max(shortfall / count - noise / 2, 0.0))
+    # In an object that is even where it is thick, a shortfall is only the label's own error.
+    return grain, min(max(min(dimmer, 4 * uneven) - 0.15, 0.0), 0.55)
 
 
 @fast_kernel
 def _decide(
-    flags: Array, images: Floats, width: int, band: int, grain: float, dimmer: float, field: Floats
+    flags: Array, images: Floats, width: int, band: int, grain: float, reach: float, field: Floats
 ) -> None:
+    """Write the field, whose zero is halfway from the ground to ``reach`` of the object's own level."""
     share, prior, work = images[_SHARE], images[_PRIOR], images[_WORK]
     inner, outer, high, low = images[_INNER], images[_OUTER], images[_HIGH], images[_LOW]
     off, near, shallow = flags[_OFF], flags[_NEAR], flags[_SHALLOW]
@@ -257,10 +265,10 @@ def _decide(
     trust = np.float32(0 if grain > 100 else 1 - min(max(1.5 * (grain - 0.1), 0), 0.55))
     least = np.float32(-1 if through > between else 0.05)
     for at in range(size):
-        top = (one + local * high[at] / (inner[at] + np.float32(0.02))) * np.float32(1 - dimmer)
+        top = (one + local * high[at] / (inner[at] + np.float32(0.02))) * np.float32(reach)
         bottom = local * low[at] / (outer[at] + np.float32(0.02))
         seen = (share[at] - half * (top + bottom)) / max(top - bottom, np.float32(0.3))
-        weight = trust * min(max(np.float32(4) * (top - bottom) - half, np.float32(0)), one)
+        weight = trust * min(max(np.float32(4 / max(reach, 0.1)) * (top - bottom) - half, np.float32(0)), one)
         value = weight * min(max(seen, -one), one) + (one - weight) * (prior[at] - half)
         field[at] = value if shallow[at] else max(value, least)
         work[at] = seen

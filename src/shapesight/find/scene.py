@@ -19,7 +19,7 @@ from shapesight.find.outline import Group, bands_for, outline_group
 from shapesight.find.planes import Planes
 from shapesight.find.recut import Judge, recut
 from shapesight.find.refine import margins
-from shapesight.find.scorer import Scorer
+from shapesight.find.scorer import HALFWAY, Scorer
 from shapesight.find.search import choose_objects
 from shapesight.find.settings import FindSettings
 from shapesight.find.survey import survey_picture
@@ -34,19 +34,19 @@ def scene_bands(
     """For each row of cells that has any, its top and the objects that start in it, in reading order."""
     survey = survey_picture(planes, mapper)
     chosen = choose_objects(survey, settings, scorer, mapper)
-    planes, snap = survey.planes, scorer is None or scorer.snap
+    planes, height = survey.planes, HALFWAY if scorer is None else scorer.height
     del survey
     if settings.split is False:
-        yield 0, _in_order(_unsplit(outline_all(planes, chosen, snap, mapper)))
+        yield 0, _in_order(_unsplit(outline_all(planes, chosen, height, mapper)))
         return
-    outlined = mapper(partial(_outline, snap, judge), _groups(planes, chosen))
+    outlined = mapper(partial(_outline, height, judge), _groups(planes, chosen))
     for top, parts in groupby(outlined, lambda part: part[0]):
         yield top, _in_order(Objects.concat([objects for _, objects in parts]))
 
 
-def outline_all(planes: Planes, chosen: Candidates, snap: bool, mapper: Mapper = map) -> Objects:
+def outline_all(planes: Planes, chosen: Candidates, height: float, mapper: Mapper = map) -> Objects:
     return Objects.concat(
-        [objects for _, objects in mapper(partial(_outline, snap, None), _groups(planes, chosen))]
+        [objects for _, objects in mapper(partial(_outline, height, None), _groups(planes, chosen))]
     )
 
 
@@ -88,9 +88,9 @@ def _equal_keys(keys: Array) -> list[Ints]:
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
 
 
-def _outline(snap: bool, judge: Judge | None, task: tuple[int, Group]) -> tuple[int, Objects]:
+def _outline(height: float, judge: Judge | None, task: tuple[int, Group]) -> tuple[int, Objects]:
     top, group = task
-    objects = outline_group(group, snap)
+    objects = outline_group(group, height)
     better = None if judge is None or group.level else recut(objects, judge)
     if better is not None:
         runs, origins = better
@@ -98,7 +98,7 @@ def _outline(snap: bool, judge: Judge | None, task: tuple[int, Group]) -> tuple[
         own = own.with_columns(level=np.zeros(len(own), np.int8))
         others = group.candidates.take(np.setdiff1d(np.arange(len(group.candidates)), group.own))
         group = replace(group, candidates=Candidates.concat([own, others]), own=np.arange(len(own)))
-        objects = outline_group(group, snap)
+        objects = outline_group(group, height)
     return top, _with_columns(objects, group.candidates.take(group.own))
 
 

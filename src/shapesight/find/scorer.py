@@ -11,14 +11,17 @@ import numpy as np
 from shapesight.core.types import Array, Floats
 from shapesight.find.candidates import Candidates
 from shapesight.find.context import CARRIED, context_features
+from shapesight.find.evident import completed, is_evident, may_be_evident
 from shapesight.find.features import Reading, as_rows, glance, read_candidates
 from shapesight.find.overlaps import Overlaps, find_overlaps, select
+from shapesight.find.planes import with_colour
 from shapesight.find.propose.proposers import SOURCES
 from shapesight.find.pyramid import Patch, Pyramid
 from shapesight.learn.forest import Forest
 
 TREES = Path(__file__).with_name("default_trees.npz")
 GATE, WORTH_KEEPING = 0.007, 0.03
+HALFWAY = 0.5
 _CUT = 0.45
 
 
@@ -30,8 +33,8 @@ class Scorer(Protocol):
         """The names that it gives, if any."""
 
     @property
-    def snap(self) -> bool:
-        """Whether its objects' outlines go to the halfway line."""
+    def height(self) -> float:
+        """Where outlines run, from the ground's level, 0, to the object's, 1. At 0 they stay as proposed."""
 
     def levels(self, pyramid: Pyramid) -> Iterable[int]:
         """The levels to search, the coarsest first."""
@@ -61,15 +64,19 @@ class DefaultScorer:
     exact: Forest
     real: Forest
     names: tuple[str, ...] = ()
-    snap: bool = True
+    height: float = HALFWAY
 
     def look(self, patch: Patch) -> Candidates:
         view = patch.view()
         candidates = patch.gather(view, range(len(SOURCES)))
-        candidates = candidates.take(chances(self.gate, as_rows(glance(view, candidates))) > GATE)
+        glanced = glance(view, candidates)
+        candidates = candidates.take((chances(self.gate, as_rows(glanced)) > GATE) | may_be_evident(glanced))
         reading = read_candidates(view, candidates)
         likely = summarised(candidates, reading, chances(self.first, as_rows(reading.features)))
-        return likely.take(likely["chance"] > WORTH_KEEPING).moved(*patch.window[:2])
+        likely = likely.with_columns(
+            evident=is_evident(reading.features), inside=reading.inside, outside=reading.outside
+        )
+        return likely.take((likely["chance"] > WORTH_KEEPING) | likely["evident"]).moved(*patch.window[:2])
 
     def levels(self, pyramid: Pyramid) -> Iterable[int]:
         return pyramid.levels
@@ -77,7 +84,8 @@ class DefaultScorer:
     def choose(self, candidates: Candidates) -> Candidates:
         overlaps = find_overlaps(candidates)
         scored = self.conclude(candidates, overlaps)
-        return scored.take(select(scored["rank"], overlaps, scored["score"] >= _CUT))
+        chosen = scored.take(select(scored["rank"], overlaps, scored["score"] >= _CUT))
+        return completed(chosen, scored.take(scored["evident"]))
 
     def conclude(self, candidates: Candidates, overlaps: Overlaps) -> Candidates:
         """Add the final ``score`` and ``rank``, from 0 to 1, to all the candidates of a picture."""
@@ -119,4 +127,7 @@ def chances(forest: Forest, rows: Array) -> Floats:
 def summarised(candidates: Candidates, reading: Reading, chance: Floats) -> Candidates:
     """The candidates with what the second look needs of the first."""
     carried = as_rows({name: reading.features[name] for name in CARRIED})
-    return candidates.with_columns(chance=chance, carried=carried, direction=reading.direction)
+    thickness = reading.features["thickness"] * 2.0 ** candidates["level"]
+    return candidates.with_columns(
+        chance=chance, thickness=thickness, carried=carried, direction=with_colour(reading.direction)
+    )

@@ -17,7 +17,7 @@ from shapesight.find.survey import Survey
 
 _CHEAP_PIXELS = 1_100_000  # A level no larger than this is searched without a trial.
 _TRIALS, _TRIAL_REACH = 4, 100
-_WELL_SEEN = 20  # Pixels across. An object this large on one level has no need of a finer one.
+_WELL_SEEN = 9  # An object this many pixels thick on one level has no need of a finer one.
 _LEEWAY = 1.4  # A candidate's size can be this far from that of its final outline.
 
 
@@ -100,9 +100,8 @@ class _Search:
     def _is_needed(self, level: int, parts: list[Candidates], pyramid: Pyramid) -> bool:
         """Whether a costly level could add to the coarser ones, going by them and by its busiest places."""
         chosen = self._choose(parts)
-        areas = chosen.areas()
-        settled = len(chosen) >= 3 or areas.sum() > 0.002 * np.prod(pyramid.planes.size(0))
-        if not settled or np.quantile(areas, 0.1) < np.pi / 4 * (_WELL_SEEN << level + 1) ** 2:
+        settled = len(chosen) >= 3 or chosen.areas().sum() > 0.002 * np.prod(pyramid.planes.size(0))
+        if not settled or np.quantile(chosen["thickness"], 0.1) < _WELL_SEEN << level + 1:
             return True
         busiest = sorted((cell.specks for cell in self.survey.cells.values() if cell.specks[0]), reverse=True)
         places = [(x >> level, y >> level) for _, x, y in busiest[:_TRIALS]]

@@ -12,12 +12,11 @@ from shapesight.filters.edges import silhouettes
 from shapesight.filters.smoothing import smooth
 
 _NECKS = 0.97, 0.88, 0.72, 0.45
-_CLEAR_NECK = 0.8
 _PINHOLE = 30  # Pixels. A hole this small is texture, and would put a false neck on each side of it.
 
 
 def clump_pieces(relief: Floats, floor: float, share: float) -> Ragged:
-    """Cut up what stands above ``share`` of the highest relief nearby, in several ways from fine to coarse."""
+    """Cut up what stands above ``share`` of the highest relief nearby, in several ways."""
     tops = _nearby_tops(relief)
     mask = relief > np.maximum(np.float32(share) * tops, np.float32(floor))
     holes = silhouettes(mask)
@@ -53,14 +52,14 @@ def cut_at_necks(mask: Bools, necks: Sequence[float], shade: Floats | None = Non
     return cuttings
 
 
-def split_objects(runs: Ragged) -> tuple[Ragged, Bools]:
-    """Cut a mask's objects at their clear necks. Also returns which of the pieces were cut from others."""
+def split_objects(runs: Ragged, neck: float) -> tuple[Ragged, Ints]:
+    """Cut each object by ``cut_at_necks``. Also returns the object that each piece came from."""
     parts = []
     for row, (x0, y0, x1, y1) in enumerate(boxes(runs).tolist()):
         mask = paint(runs.part(row, row + 1), (x0, y0, x1, y1)) > 0
-        parts.append(shift(cut_at_necks(mask, [_CLEAR_NECK])[0], x0, y0))
+        parts.append(shift(cut_at_necks(mask, [neck])[0], x0, y0))
     counts = np.array([len(part) for part in parts], np.int64)
-    return Ragged.concat(parts or [runs]), np.repeat(counts > 1, counts)
+    return Ragged.concat(parts or [runs]), np.repeat(np.arange(len(counts)), counts)
 
 
 def _nearby_tops(relief: Floats) -> Floats:

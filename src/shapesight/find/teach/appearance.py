@@ -12,6 +12,7 @@ from shapesight.filters.edges import gradient
 from shapesight.filters.texture import texture_maps
 from shapesight.find.candidates import Candidates
 from shapesight.find.features import Features, Reading
+from shapesight.find.planes import with_colour
 from shapesight.find.sampling import sample
 from shapesight.find.view import View
 
@@ -50,7 +51,7 @@ def appearance(view: View, candidates: Candidates, reading: Reading) -> Features
 def _colours(view: View, reading: Reading) -> Features:
     """In the picture's own values, and as hue and ratio, which the strength of the light does not change."""
     inside, outside = (
-        np.pad(each, ((0, 0), (0, 3 - each.shape[1]))) * view.tone.span + [view.tone.offset, 0, 0]
+        with_colour(each) * view.tone.span + [view.tone.offset, 0, 0]
         for each in (reading.inside, reading.outside)
     )
     features = {

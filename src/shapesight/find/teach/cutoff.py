@@ -10,13 +10,15 @@ from shapesight.core.pool import imap
 from shapesight.core.types import Floats
 from shapesight.find.candidates import Candidates
 from shapesight.find.scene import outline_all
+from shapesight.find.scorer import HALFWAY
 from shapesight.find.teach.scenes import Page
 from shapesight.find.teach.taught import TaughtScorer, nesting
 from shapesight.measure.boxes import match_boxes, overlapping, pair_overlaps
 
 _CUTS = np.arange(0.15, 0.9, 0.05)
-_USUAL = 0.42  # With true chances, the best cut-off is half the F1 reached.
-_CLEARLY = 0.02  # Outlines leave the halfway line only for a gain in mean overlap above this.
+_USUAL = 0.6  # Above a half, because new pictures hold kinds of clutter that the taught ones do not.
+_HEIGHTS = HALFWAY, 0.35, 0.22, 0.0
+_CLEARLY = 0.006  # The gain in mean overlap that each step away from the halfway line must bring.
 
 
 class Accuracy(NamedTuple):
@@ -41,18 +43,19 @@ def calibrated(
     scores = np.convolve(np.pad(scores, 2, "edge"), [1, 2, 3, 2, 1], "valid") / 9
     best = int((scores - 3 * (_CUTS - _USUAL) ** 2 / np.sqrt(objects)).argmax())
 
-    def outlined(snap: bool) -> tuple[Accuracy, float]:
+    def outlined(height: float) -> tuple[Accuracy, float]:
         def boxes(task: tuple[Page, Candidates]) -> tuple[Floats, Candidates]:
             assert task[0].planes is not None
-            objects = outline_all(task[0].planes, task[1], snap)
+            objects = outline_all(task[0].planes, task[1], height)
             return np.column_stack([objects[name] for name in ("x0", "y0", "x1", "y1")]), objects
 
         bounds, objects = zip(*imap(boxes, zip(truths, by_cut[best], strict=True)), strict=True)
         return _compare(truths, objects, bounds)
 
-    (snapped, snapped_fit), (held, held_fit) = outlined(True), outlined(False)
-    snap = held_fit <= snapped_fit + _CLEARLY
-    return replace(scorer, cut=round(float(_CUTS[best]), 2), snap=snap), snapped if snap else held
+    accuracies, fits = zip(*map(outlined, _HEIGHTS), strict=True)
+    kind = int((np.array(fits) - _CLEARLY * np.arange(len(_HEIGHTS))).argmax())
+    print(np.round(fits, 3), np.round(scores, 2))
+    return replace(scorer, cut=round(float(_CUTS[best]), 2), height=_HEIGHTS[kind]), accuracies[kind]
 
 
 def _crowding(boxes: Sequence[Floats]) -> float:

@@ -13,7 +13,7 @@ from shapesight.find.features import as_rows, glance, read_candidates
 from shapesight.find.overlaps import Overlaps, find_overlaps, select
 from shapesight.find.propose.proposers import SOURCES
 from shapesight.find.pyramid import Patch, Pyramid
-from shapesight.find.scorer import WORTH_KEEPING, DefaultScorer, summarised
+from shapesight.find.scorer import HALFWAY, WORTH_KEEPING, DefaultScorer, summarised
 from shapesight.find.teach.appearance import appearance
 from shapesight.find.view import View
 from shapesight.learn.forest import Forest
@@ -129,8 +129,8 @@ class TaughtScorer:
         The most that two objects' boxes may lie in each other; see ``nesting``.
     cut
         The least score of an object.
-    snap
-        Whether outlines go to the halfway line. If not, they stay as proposed.
+    height
+        Where outlines run; see ``Scorer``.
     """
 
     base: DefaultScorer
@@ -142,7 +142,7 @@ class TaughtScorer:
     names: tuple[str, ...]
     crowding: float = 1.0
     cut: float = 0.5
-    snap: bool = True
+    height: float = HALFWAY
 
     def levels(self, pyramid: Pyramid) -> Iterable[int]:
         finest, coarsest = self.sieve.levels
@@ -207,7 +207,7 @@ class TaughtScorer:
             and np.isfinite(np.hstack(weights)).all(),
             "names": all(isinstance(name, str) for name in names)
             and networks.class_count == max(len(names), 1) + 1,
-            "cut-off": 0 <= cut <= 1,
+            "cut-off and height": 0 <= cut <= 1 and 0 <= stored["height"] <= 1,
         }
         for part, sound in checks.items():
             if not sound:
@@ -224,5 +224,5 @@ class TaughtScorer:
             names,
             float(stored["crowding"]),
             float(cut),
-            bool(stored["snap"]),
+            float(stored["height"]),
         )

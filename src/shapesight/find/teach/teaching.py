@@ -168,8 +168,9 @@ def _folds(found: Candidates, pages: list[Page]) -> Ints:
 def _cross_fit(found: Candidates, pages: list[Page], class_count: int) -> tuple[Committee, Candidates]:
     """Networks for each fold from the other folds, and every candidate's ``classes`` by those of its own."""
     folds, rows, merit = _folds(found, pages), found["rows"], _merit(found["overlap"])
-    # Far misses are many and alike. Thinning them raises all odds, which the mixing takes back.
-    chance = np.where(found["overlap"] > 0.3, 1, min(1, max(3 * merit.sum(), 12_000) / len(found)))
+    # Far misses are many and alike, so only a share of them is used.
+    share = min(1, max(3 * merit.sum(), 12_000) / len(found))
+    chance = np.where(found["overlap"] > 0.3, 1, share)
 
     def member(seed: int) -> Committee:
         rng = np.random.default_rng(seed)
@@ -207,7 +208,7 @@ def _mix(
 def _weights(opinions: Floats, targets: Array, usual: list[float], objects: int) -> Floats:
     """Logistic regression, drawn towards the ``usual`` weights. All of an object's rows count as one."""
     rows, prior = np.column_stack([opinions, np.ones(len(opinions))]), np.array(usual)
-    each, pull = objects / max(targets.sum(), 1), np.diag([_STUBBORN] * opinions.shape[1] + [0.1])
+    each, pull = objects / max(targets.sum(), 1), np.diag([_STUBBORN] * opinions.shape[1] + [_STUBBORN / 6])
     weights = prior.copy()
     for _ in range(20):
         chances = 1 / (1 + np.exp(-rows @ weights))
