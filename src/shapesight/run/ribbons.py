@@ -1,7 +1,7 @@
 """Finding and teaching ribbons: in memory, or into an output folder."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -160,13 +160,12 @@ def ribbon_files(
                     writer.write(columns)
         for failure in batch.failures[failed:]:
             rows.append(
-                (failure.path, 0, np.nan, np.nan, np.nan, "", np.nan, np.nan, "failed", failure.message)
+                {"image": failure.path, "page": 0, "unit": "", "status": "failed", "error": failure.message}
             )
-        table = dict(zip(_IMAGE_COLUMNS, map(np.array, zip(*rows, strict=True)), strict=True))
+        table = {name: np.array([row.get(name, np.nan) for row in rows]) for name in _IMAGE_COLUMNS}
         write_table(images, table)
-        write_text(
-            record, json.dumps({"version": VERSION, "settings": vars(settings)}, indent=2, default=str) + "\n"
-        )
+        facts = {"version": VERSION, "settings": vars(settings)}
+        write_text(record, json.dumps(facts, indent=2, default=str) + "\n")
         if page:
             kind = job.model.ribbons
             lead = f"Of the taught kind “{kind.name}”." if kind else "Found with no model."
@@ -177,7 +176,7 @@ def ribbon_files(
 class _Page(NamedTuple):
     """What is kept of one picture: its row of ``images.csv``, its part of the other tables, its view."""
 
-    row: tuple[Any, ...]
+    row: dict[str, Any]
     tables: list[dict[str, Array]]
     view: View | None
 
@@ -195,22 +194,37 @@ def _pages(entry: Input, job: Job, polarity: str, out: OutputFolder, shown: int)
         # The first page of a stack keeps the plain name; the rest go in a folder named after the file.
         name = entry.output(MASKS, f"{entry.path.suffix}.pages/{page}.png" if page else ".png")
         Image.fromarray(ribbons.mask.view(np.uint8) * np.uint8(255)).save(out.path(name), compress_level=3)
-        counts = len(ribbons), len(ribbons.pieces), len(ribbons.junctions["id"])
-        cover = areas(ribbons.pieces).sum() / (picture.width * picture.height)
-        sizes = job.scale_of(ribbons.picture).unit, ribbons["length"].sum(), cover
-        x, y = ribbons.lines.values.T
-        lines = {"id": ribbons.lines.owners + 1, "x": x, "y": y, "width": ribbons.widths.values}
-        tables = [
-            {
-                "image": np.full(len(table["id"]), picture.name, object),
-                "page": 0 * table["id"] + page,
-                **table,
-            }
-            for table in (ribbons.columns, ribbons.junctions, lines)
-        ]
         in_report = shown and page < MOST_PICTURES // shown
         view = view_ribbons(ribbons, MOST_PICTURES if page else shown) if in_report else None
-        yield _Page((picture.name, page, *counts, *sizes, "ok", ""), tables, view)
+        yield _Page(_image_row(ribbons, job.scale_of(ribbons.picture).unit), _tables(ribbons), view)
+
+
+def _image_row(ribbons: Ribbons, unit: str) -> dict[str, Any]:
+    picture = ribbons.picture
+    return {
+        "image": picture.name,
+        "page": picture.page,
+        "count": len(ribbons),
+        "pieces": len(ribbons.pieces),
+        "junctions": len(ribbons.junctions["id"]),
+        "unit": unit,
+        "length": ribbons["length"].sum(),
+        "cover": areas(ribbons.pieces).sum() / (picture.width * picture.height),
+        "status": "ok",
+        "error": "",
+    }
+
+
+def _tables(ribbons: Ribbons) -> list[dict[str, Array]]:
+    """The picture's rows of each table in ``_HEADERS``."""
+    x, y = ribbons.lines.values.T
+    lines = {"id": ribbons.lines.owners + 1, "x": x, "y": y, "width": ribbons.widths.values}
+
+    def labelled(table: Mapping[str, Array]) -> dict[str, Array]:
+        count, picture = len(table["id"]), ribbons.picture
+        return {"image": np.full(count, picture.name, object), "page": np.full(count, picture.page), **table}
+
+    return [dict(ribbons.columns), labelled(ribbons.junctions), labelled(lines)]
 
 
 def _read_pair(image: Any, mask: Any) -> tuple[Picture, Bools]:

@@ -10,8 +10,7 @@ from shapesight.core.jit import fast_kernel, kernel
 from shapesight.core.ragged import Ragged
 from shapesight.core.types import Bools, Floats, Ints
 
-# In Gaussian, speckled and blurred noise, paths stop growing at a toll near 1.4. At this one the
-# best path in a megapixel of such noise earns about 35.
+# In drawn noise, paths stop spreading at a toll near 1.4. At this one, the best earn about 30.
 _TOLL = 1.7
 _LEAST_ALONE = 45.0
 _LEAST_BRANCH = 18.0  # A path that meets another had far fewer places to start from.
@@ -19,12 +18,12 @@ _STRENGTH_RANGE = (-1.0, 4.0)  # No single pixel makes or breaks a path.
 _MEMORY = 0.97  # Earnings fade, so that a long line does not draw every path near it.
 _SIDESTEP = 0.1
 _DEEPEST_DIP = 16.0  # What a path may lose in crossing a gap.
-_FAINT = 1.6  # Earnings a step.
-_SURCHARGES = (0.0, 0.6, 1.2, 1.8)
+_FAINT = 1.6  # A path that earns less than this a step is doubtful.
+_SURCHARGES = (0.0, 0.6, 1.2, 1.8)  # Added to the toll in turn, until doubtful paths are few.
 _FEW_DOUBTFUL, _DOUBTFUL_A_PIXEL = 20, 2e-4
 _BEAD, _LEAST_DASH = 6, 11  # Steps along the longest blob, and along the shortest dash.
 _MOST_DIPS = 0.15
-_BARRED = -1e4
+_BARRED = -1e4  # The gain of a pixel that no path may enter.
 _CLAIM = 3  # Pixels on either side of a path that no other may use.
 
 

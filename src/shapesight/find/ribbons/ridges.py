@@ -11,7 +11,8 @@ _FLANKS = np.array([(3, 0), (2, -2), (0, 3), (2, 2)])
 _REACH = 3
 _CLUTTER_SIGMA = 16.0
 _LEAST_TO_DEVIATION = 2.6  # For Gaussian noise: one rise's deviation over the mean least of four.
-_SHARP, _BLURRED_EXTRA = 1.5, 0.3
+_SHARP = 1.5  # What a blur takes from sharp clutter, over its least rise.
+_BLURRED_EXTRA = 0.3  # The share by which wholly blurred clutter counts for more.
 
 
 def ridge_strength(plane: Floats, floor: float | Floats) -> tuple[Floats, Floats]:
