@@ -82,6 +82,7 @@ def _summary(model: "Taught") -> list[str]:
         lines.append(f"Left out {counted(model.unannotated, 'picture')} that the truth does not mention")
     if model.ribbons is not None:
         lines.append(f"Taught the ribbon kind {model.ribbons.name}")
+        lines.append(f"Expect F1 {model.ribbons.expected_f1:.2f} on pictures like these, by pixels within 2")
     if model.normal is not None:
         lines.append(f"Kept {counted(len(model.normal), 'good example')}")
     return lines

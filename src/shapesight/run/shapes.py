@@ -26,6 +26,7 @@ from shapesight.run.outputs import check_output_file
 MAX_PIXELS = 1 << 28
 """The largest picture of a single shape, which is read whole."""
 
+_LEAST_SUBJECT = 0.15  # Of the shorter side.
 _FLAT = 0.12  # JPEG's ringing stays this near to black or white, as a share of the range.
 
 
@@ -51,7 +52,9 @@ def read_shape(path: PathLike) -> Shape:
         return replace(Shape.from_mask(valid, source=name), picture=picture)
     bright = _two_tones(values, valid, name)
     if bright is None:
-        return _subject(plain_objects(picture) or find_objects(picture, FindSettings(split=False)), picture)
+        # On a busy ground, a speck or a highlight must not pass for the thing.
+        settings = FindSettings(min_size=_LEAST_SUBJECT * min(picture.height, picture.width))
+        return _subject(plain_objects(picture) or find_objects(picture, settings), picture)
     outlines = outline_runs(_figure(bright)).outlines
     rings = tuple(np.split(outlines.rings.values, outlines.rings.offsets[1:-1]))
     tints = values.mean(axis=(0, 1)) if picture.channels > 1 else np.zeros(1)
@@ -121,7 +124,7 @@ def _figure(bright: Bools) -> Ragged:
 def _subject(objects: Objects, picture: Picture) -> Shape:
     """The largest thing in a photo, with the other strokes if it is a drawing."""
     if not len(objects):
-        raise InputError(f"{picture.name}: no object was found in it")
+        raise InputError(f"{picture.name}: no object was found in it; use a plain ground, or give a silhouette")
     sizes = areas(objects.runs)
     main = int(np.argmax(sizes * np.where(objects.flagged("border"), 0.2, 1)))
     ink = inkiness(objects.outlines) > 0.5

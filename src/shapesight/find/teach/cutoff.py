@@ -54,7 +54,6 @@ def calibrated(
 
     accuracies, fits = zip(*map(outlined, _HEIGHTS), strict=True)
     kind = int((np.array(fits) - _CLEARLY * np.arange(len(_HEIGHTS))).argmax())
-    print(np.round(fits, 3), np.round(scores, 2))
     return replace(scorer, cut=round(float(_CUTS[best]), 2), height=_HEIGHTS[kind]), accuracies[kind]
 
 
