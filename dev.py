@@ -26,7 +26,19 @@ def install(extras: str) -> None:
     if not any(BIN.glob("uv*")):
         venv.create(BIN.parent, with_pip=True)
         run("python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "uv")
-    run("uv", "pip", "install", "--quiet", "--compile-bytecode", "--python", BIN.parent, "-c", "constraints.txt", "-e", f".{extras}")
+    run(
+        "uv",
+        "pip",
+        "install",
+        "--quiet",
+        "--compile-bytecode",
+        "--python",
+        BIN.parent,
+        "-c",
+        "constraints.txt",
+        "-e",
+        f".{extras}",
+    )
 
 
 def main(task: str = "", *arguments: str) -> None:

@@ -10,6 +10,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 COMMAND = [sys.executable, "-m", "shapesight"]
+_WATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status != 0)
+"""
 
 
 def parser(description: str | None, *, data: bool = False) -> argparse.ArgumentParser:
@@ -37,11 +44,11 @@ def seconds(action: Callable[[], object], repeats: int = 3) -> float:
 
 def run_process(*arguments: object) -> tuple[float, float]:
     """Run a program to its end. Returns its seconds and the peak megabytes of its largest process."""
-    start = time.perf_counter()
-    process = subprocess.Popen([*map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    require(status == 0, f"{' '.join(map(str, arguments))} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    # A child's peak starts from its parent's size, so a small process stands between.
+    done = subprocess.run([sys.executable, "-Sc", _WATCH, *map(str, arguments)], stdout=subprocess.PIPE)
+    require(done.returncode == 0, f"{' '.join(map(str, arguments))} failed")
+    took, peak = map(float, done.stdout.split())
+    return took, peak / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def run_command(*arguments: object) -> tuple[float, float]:

@@ -10,14 +10,14 @@ import cv2
 import harness
 import numpy as np
 import ot
+from drawn import blob
+from naming import labelled
 
-from shapesight.core.pool import imap
 from shapesight.core.shape import Shape
 from shapesight.match.correlation import Pattern, correlate
 from shapesight.match.distance import distances, outlines_of
 from shapesight.measure.pose import outer_rings, resample, standard_chips
 from shapesight.name.library import Library
-from shapesight.run.shapes import read_shape, shape_paths
 
 CHECKED = 500
 
@@ -31,17 +31,8 @@ def bent(shape, rng):
 
 
 def drawn_examples(rng):
-    turns, waves = np.arange(600) * 2 * np.pi / 600, np.arange(2, 16)[:, None]
-    kinds = []
-    for _ in range(70):
-        ripples = (
-            rng.normal(0, 0.5, waves.shape) / waves * np.cos(waves * turns + rng.uniform(0, 7, waves.shape))
-        )
-        kinds.append(
-            Shape.from_outline(
-                100 * np.exp(ripples.sum(axis=0))[:, None] * np.c_[np.cos(turns), np.sin(turns)]
-            )
-        )
+    outlines = (100 * blob(rng, 600) for _ in range(70))
+    kinds = [Shape.from_outline(np.c_[z.real, z.imag]) for z in outlines]
     return [bent(kind, rng) for kind in kinds for _ in range(20)], np.repeat(np.arange(70), 20).astype(str)
 
 
@@ -102,8 +93,7 @@ def large_library(examples, names, rng):
 def main():
     data, rng = harness.parser(__doc__, data=True).parse_args().data, np.random.default_rng(0)
     if data:
-        paths = shape_paths(data / "mpeg7")
-        examples, names = list(imap(read_shape, paths)), [path.parent.name for path in paths]
+        examples, names = labelled(data / "mpeg7")
     else:
         examples, names = drawn_examples(rng)
     shuffled = [examples[row] for row in rng.permutation(len(examples))]

@@ -5,18 +5,17 @@ from pathlib import Path
 import harness
 import numpy as np
 
-from shapesight.core.pool import imap
 from shapesight.match.distance import distances, outlines_of
 from shapesight.match.rerank import diffuse
 from shapesight.name.library import Library
-from shapesight.run.shapes import read_shape, shape_paths
+from shapesight.run.shapes import read_shapes
 
 DRAWS = 5
 
 
 def labelled(folder: Path):
-    paths = shape_paths(folder)
-    return np.array(list(imap(read_shape, paths))), np.array([path.parent.name for path in paths])
+    shapes = read_shapes(folder)
+    return np.array(shapes), np.array([Path(shape.source).parent.name for shape in shapes])
 
 
 def draw_examples(rng, names, count, among=None):

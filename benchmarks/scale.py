@@ -5,29 +5,17 @@ import shutil
 import tempfile
 from pathlib import Path
 
-import numpy as np
 import tifffile
+from drawn import PITCH, field
 from harness import hardware, parser, require, run_command, show
 from PIL import Image
 
-PITCH, TILE = 40, 640
+TILE = 640
 PER_TILE = (TILE // PITCH) ** 2
 
 
-def field(seed):
-    """A noisy tile with a small ellipse every 40 pixels."""
-    rng, count = np.random.default_rng(seed), TILE // PITCH
-    shift, major, minor, turn = (
-        rng.uniform(low, high, (count, 1, count, 1)) for low, high in ((-4, 4), (7, 13), (5, 8), (0, np.pi))
-    )
-    steps = np.arange(PITCH) + 0.5 - PITCH / 2
-    points = (steps + shift + 1j * steps[:, None, None]) * np.exp(1j * turn)
-    inside = np.hypot(points.real / major, points.imag / minor).reshape(TILE, TILE) < 1
-    return (80 + 70 * inside + rng.normal(0, 6, inside.shape)).round().astype(np.uint8)
-
-
 def write_scene(path, rows, columns):
-    tiles = [field(seed) for seed in range(7)]
+    tiles = [field(TILE, seed)[0] for seed in range(7)]
     stream = (tiles[index % len(tiles)] for index in range(rows * columns))
     tifffile.imwrite(path, stream, shape=(rows * TILE, columns * TILE), dtype="uint8", tile=(TILE, TILE))
     return path
@@ -36,7 +24,7 @@ def write_scene(path, rows, columns):
 def write_files(folder, count):
     folder.mkdir()
     for index in range(count):
-        Image.fromarray(field(index)).save(folder / f"{index}.png", compress_level=1)
+        Image.fromarray(field(TILE, index)[0]).save(folder / f"{index}.png", compress_level=1)
     return folder
 
 

@@ -14,7 +14,7 @@ import trackpy
 from shapesight.run.track import track
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from motions import SCENES, brownian, gaussian, observe, strewn, wrong_links
+from motions import SCENES, brownian, observe, wrong_links
 
 
 def by_trackpy(table, reach, memory, predict):
@@ -67,14 +67,7 @@ def memory():
     with tempfile.TemporaryDirectory() as scratch:
         for frames in (200, 2000):
             points, rng = Path(scratch, f"{frames}.csv"), np.random.default_rng(0)
-            places = strewn(rng, 1000, 30)[None]
-            # Written in pieces, since a child's peak memory starts from its parent's.
-            for first in range(0, frames, 100):
-                places = places[-1] + gaussian(rng, 100, 1000).cumsum(axis=0)
-                table = observe(rng, places, 0.2, 0.02).round(3)
-                table.assign(frame=table["frame"] + first).to_csv(
-                    points, index=False, mode="a", header=not first
-                )
+            observe(rng, brownian(rng, 1000, frames), 0.2, 0.02).round(3).to_csv(points, index=False)
             seconds, peak = harness.run_command("track", points, "-o", Path(scratch, "out"))
             harness.show(f"the command on {frames} frames of 1,000 points", seconds, "s")
             harness.show("    peak memory", peak, "MB")

@@ -9,7 +9,9 @@ def coverage(figures, shape, fine=6):
     """The share of each pixel that the figures cover."""
     canvas = np.zeros((shape[0] * fine, shape[1] * fine), bool)
     for figure in figures:
-        x0, y0, x1, y1 = np.clip(np.array(figure.bounds) * fine + [0, 0, 1, 1], 0, canvas.shape[::-1] * 2).astype(int)
+        x0, y0, x1, y1 = np.clip(
+            np.array(figure.bounds) * fine + [0, 0, 1, 1], 0, canvas.shape[::-1] * 2
+        ).astype(int)
         y, x = np.mgrid[y0:y1, x0:x1]
         canvas[y0:y1, x0:x1] |= shapely.contains_xy(figure, (x + 0.5) / fine, (y + 0.5) / fine)
     return canvas.reshape(shape[0], fine, shape[1], fine).mean(axis=(1, 3))

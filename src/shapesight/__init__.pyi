@@ -46,6 +46,7 @@ from .run.ribbons import teach_ribbons as teach_ribbons
 from .run.scan import scan as scan
 from .run.scan import scan_files as scan_files
 from .run.shapes import read_shape as read_shape
+from .run.shapes import read_shapes as read_shapes
 from .run.teach import teach as teach
 from .run.track import track as track
 from .run.track import track_files as track_files

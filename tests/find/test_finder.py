@@ -20,7 +20,12 @@ def pushed_against(figure, neighbour):
 
 @pytest.fixture(scope="module")
 def parts():
-    figures = [placed(WASHER, 60, 60), placed(BOLT, 70, 170, 60), placed(ROD, 260, 60, 100), placed(WASHER, 260, 180)]
+    figures = [
+        placed(WASHER, 60, 60),
+        placed(BOLT, 70, 170, 60),
+        placed(ROD, 260, 60, 100),
+        placed(WASHER, 260, 180),
+    ]
     partners = [placed(BOLT, 150, 65, 20), placed(ROD, 170, 175, -15), placed(WASHER, 350, 62)]
     return figures + [pushed_against(figure, figures[index]) for index, figure in enumerate(partners)]
 
@@ -72,7 +77,12 @@ def test_the_negative_and_other_units_give_the_same_objects(tray, change):
 
 @pytest.mark.parametrize(
     "change",
-    [np.fliplr, np.rot90, lambda image: np.pad(image, ((13, 0), (7, 0)), "reflect"), lambda image: ndimage.zoom(image, 3)],
+    [
+        np.fliplr,
+        np.rot90,
+        lambda image: np.pad(image, ((13, 0), (7, 0)), "reflect"),
+        lambda image: ndimage.zoom(image, 3),
+    ],
 )
 def test_a_mirror_turn_shift_or_zoom_keeps_the_objects(tray, change):
     before, after = (np.sort(ss.measure(ss.find(image))["area"]) for image in (tray, change(tray)))
@@ -82,7 +92,9 @@ def test_a_mirror_turn_shift_or_zoom_keeps_the_objects(tray, change):
 
 def test_a_turning_grey_bar_keeps_its_size():
     turns = np.arange(0, 180, 1)
-    bars = [placed(shapely.box(-20, -5, 20, 5), 30 + turn % 15 * 56, 30 + turn // 15 * 56, turn) for turn in turns]
+    bars = [
+        placed(shapely.box(-20, -5, 20, 5), 30 + turn % 15 * 56, 30 + turn // 15 * 56, turn) for turn in turns
+    ]
     objects = matched(ss.measure(ss.find(picture(bars, (690, 850), blur=0.4, noise=0.5))), bars)
     for name, size in {"length": 40, "width": 10, "feret_max": 41.23, "feret_min": 10}.items():
         assert objects[name] == pytest.approx(size, abs=0.3), name

@@ -13,7 +13,9 @@ def squares():
     return mask
 
 
-@pytest.mark.parametrize("change", [lambda m: m, lambda m: 255 - m, lambda m: m > 0, lambda m: np.dstack([m, 0 * m, m])])
+@pytest.mark.parametrize(
+    "change", [lambda m: m, lambda m: 255 - m, lambda m: m > 0, lambda m: np.dstack([m, 0 * m, m])]
+)
 def test_a_mask_gives_exactly_its_pixels(squares, change):
     objects = ss.find(change(squares))
     assert len(objects) == 2
@@ -39,7 +41,10 @@ def test_a_threshold_takes_the_smaller_side_unless_told(squares):
 
 def test_labels_are_kept_and_may_have_several_pieces():
     objects = ss.measure(np.array([[0, 9, 0, 9], [4, 4, 4, 0]]), np.array([[1, 2, 3, 4], [5, 6, 7, 8]]))
-    assert objects.to_pandas()[["label", "area", "intensity_mean"]].to_numpy().tolist() == [[9, 2, 3], [4, 3, 6]]
+    assert objects.to_pandas()[["label", "area", "intensity_mean"]].to_numpy().tolist() == [
+        [9, 2, 3],
+        [4, 3, 6],
+    ]
 
 
 @pytest.mark.parametrize(("labels", "cause"), [([[0, -1]], "whole numbers"), ([[0.5, 1]], "whole numbers")])

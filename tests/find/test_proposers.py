@@ -56,7 +56,9 @@ def test_each_level_set_is_a_piece_above_some_height():
 
 def test_filled_level_sets_have_no_holes():
     ring = coverage([disc(20, 20, 12) - disc(20, 20, 6)], (40, 40)) > 0.5
-    assert set(areas(level_sets(np.float32(ring), 0.5, filled=True))) == {ndimage.binary_fill_holes(ring).sum()}
+    assert set(areas(level_sets(np.float32(ring), 0.5, filled=True))) == {
+        ndimage.binary_fill_holes(ring).sum()
+    }
 
 
 def test_a_neck_is_cut_only_if_it_is_narrow_enough():
@@ -80,7 +82,9 @@ def test_overlaps_across_levels_match_painted_masks_and_decide_the_choice():
         parts.append(Candidates(runs, {"level": np.full(len(runs), level)}))
     found = Candidates.concat(parts)
     masks = [
-        np.kron(paint(found.runs.part(row, row + 1), (0, 0, 32 >> level, 32 >> level)), np.ones((1 << level,) * 2)).ravel()
+        np.kron(
+            paint(found.runs.part(row, row + 1), (0, 0, 32 >> level, 32 >> level)), np.ones((1 << level,) * 2)
+        ).ravel()
         for row, level in enumerate(found["level"])
     ]
     shares = np.array(masks) @ np.array(masks).T / np.sum(masks, axis=1)[:, None] - np.eye(len(masks))

@@ -20,7 +20,10 @@ KINDS = {
 def scene(seed):
     rng = np.random.default_rng(seed)
     names = rng.permutation(list(KINDS) * 3)
-    figures = [placed(KINDS[name], 35 + at % 3 * 55, 35 + at // 3 * 55, rng.uniform(0, 180)) for at, name in enumerate(names)]
+    figures = [
+        placed(KINDS[name], 35 + at % 3 * 55, 35 + at // 3 * 55, rng.uniform(0, 180))
+        for at, name in enumerate(names)
+    ]
     image = picture(figures, (180, 180), noise=6, seed=seed).round().astype(np.uint8)
     return image, shapely.bounds(figures)[names != ""], names[names != ""]
 
@@ -31,7 +34,9 @@ def annotate(folder, seeds):
         image, boxes, names = scene(seed)
         save(folder / "images" / f"{seed}.png", image)
         rows += [(f"{seed}.png", name, *box) for name, box in zip(names, boxes, strict=True)]
-    pd.DataFrame(rows, columns=["image", "class", "x0", "y0", "x1", "y1"]).to_csv(folder / "truth.csv", index=False)
+    pd.DataFrame(rows, columns=["image", "class", "x0", "y0", "x1", "y1"]).to_csv(
+        folder / "truth.csv", index=False
+    )
     return folder / "images", folder / "truth.csv"
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from shapesight.core.errors import InputError, UsageError
 from shapesight.core.objects import Objects
 from shapesight.core.picture import Picture, grey
+from shapesight.core.pool import imap
 from shapesight.core.ragged import Ragged
 from shapesight.core.runs import areas, boxes
 from shapesight.core.shape import Shape
@@ -60,6 +61,14 @@ def read_shape(path: PathLike) -> Shape:
     tints = values.mean(axis=(0, 1)) if picture.channels > 1 else np.zeros(1)
     coloured = np.ptp(tints) > 0.002 * abs(tints).max()
     return Shape(rings, picture if coloured else None, name)
+
+
+def read_shapes(sources: PathLike | Iterable[PathLike]) -> list[Shape]:
+    """``read_shape`` for files, and for the files of folders in natural order, on every core.
+
+    Each shape's ``source`` is its path.
+    """
+    return list(imap(read_shape, shape_paths(sources)))
 
 
 def shape_paths(sources: PathLike | Iterable[PathLike], skip: PathLike | None = None) -> list[Path]:
@@ -124,7 +133,9 @@ def _figure(bright: Bools) -> Ragged:
 def _subject(objects: Objects, picture: Picture) -> Shape:
     """The largest thing in a photo, with the other strokes if it is a drawing."""
     if not len(objects):
-        raise InputError(f"{picture.name}: no object was found in it; use a plain ground, or give a silhouette")
+        raise InputError(
+            f"{picture.name}: no object was found in it; use a plain ground, or give a silhouette"
+        )
     sizes = areas(objects.runs)
     main = int(np.argmax(sizes * np.where(objects.flagged("border"), 0.2, 1)))
     ink = inkiness(objects.outlines) > 0.5
