@@ -42,8 +42,8 @@ def test_a_threshold_takes_the_smaller_side_unless_told(squares):
 def test_labels_are_kept_and_may_have_several_pieces():
     objects = ss.measure(np.array([[0, 9, 0, 9], [4, 4, 4, 0]]), np.array([[1, 2, 3, 4], [5, 6, 7, 8]]))
     assert objects.to_pandas()[["label", "area", "intensity_mean"]].to_numpy().tolist() == [
-        [9, 2, 3],
         [4, 3, 6],
+        [9, 2, 3],
     ]
 
 

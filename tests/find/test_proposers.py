@@ -14,7 +14,7 @@ from shapesight.find.propose.proposers import SOURCES, propose
 from shapesight.find.pyramid import Pyramid
 from shapesight.find.sampling import sample
 from shapesight.find.survey import survey_picture
-from shapesight.measure.boxes import box_overlaps
+from shapesight.measure.boxes import pair_overlaps
 
 
 def view_of(image):
@@ -25,7 +25,7 @@ def view_of(image):
 def best_overlap(image, proposer, box):
     sources = [number for number, source in enumerate(SOURCES) if source.proposer == proposer]
     offered = [boxes(runs) for _, runs in propose(view_of(image), sources)]
-    return box_overlaps(np.vstack(offered), np.array([box])).max(initial=0)
+    return pair_overlaps(np.vstack(offered), np.array(box)).max(initial=0)
 
 
 @pytest.mark.parametrize("proposer", sorted({source.proposer for source in SOURCES}))

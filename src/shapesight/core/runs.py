@@ -67,6 +67,12 @@ def weld(runs: Ragged) -> Ragged:
     return Ragged(welded, np.searchsorted(bounds, runs.offsets))
 
 
+def merged(runs: Ints) -> Ragged:
+    """``connect`` for runs in any order, which may touch end to end."""
+    order = np.argsort((runs[:, 0].astype(np.int64) << 32) + runs[:, 1], kind="stable")
+    return connect(weld(Ragged.from_rows([runs[order]])).values)
+
+
 def shift(runs: Ragged, dx: int, dy: int) -> Ragged:
     """The same objects, moved."""
     return Ragged(runs.values + np.array([dy, dx, dx], np.int32), runs.offsets)

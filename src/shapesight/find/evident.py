@@ -10,13 +10,12 @@ from shapesight.core.runs import boxes, paint
 from shapesight.core.types import Bools
 from shapesight.filters.smoothing import smooth
 from shapesight.find.candidates import Candidates
+from shapesight.find.clumps import split_clumps
 from shapesight.find.features import Features
 from shapesight.find.overlaps import find_overlaps, select
-from shapesight.find.propose.necks import split_objects
 
 _COVERED = 0.97
 _LEFT_OVER = 30  # Pixels, at the figure's level and clear of the chosen objects' own edges.
-_NECK = 0.75
 _DUST = 0.1  # Of the usual object's area.
 
 
@@ -58,7 +57,7 @@ def completed(chosen: Candidates, evident: Candidates) -> Candidates:
         missed[row] = _left_over(evident.take(np.array([row])), chosen.take(other[one == row])) >= _LEFT_OVER
     if not missed.any():
         return chosen
-    runs, origins = split_objects(evident.take(missed).runs, _NECK)
+    runs, origins = split_clumps(evident.take(missed).runs)
     pieces = Candidates(runs, evident.take(np.flatnonzero(missed)[origins]).columns)
     kept = np.ones(len(chosen), bool)
     kept[other[missed[one] & pairs.clashing]] = False

@@ -16,7 +16,6 @@ from shapesight.core.types import Array, Bools, Ints
 from shapesight.find.planes import Planes
 from shapesight.find.settings import FindSettings
 
-_NECK = 0.8
 _BAND_PIXELS = 1 << 24
 
 
@@ -40,9 +39,9 @@ def given_runs(planes: Planes, settings: FindSettings) -> tuple[Ragged, dict[str
     )
     if pixels is None or not settings.split:
         return None if pixels is None else (pixels, {})
-    from shapesight.find.propose.necks import split_objects
+    from shapesight.find.clumps import split_clumps
 
-    runs, origins = split_objects(pixels, _NECK)
+    runs, origins = split_clumps(pixels)
     split = np.bincount(origins)[origins] > 1
     order = reading_order(runs)
     return runs.take(order), {"flags": np.where(split[order], "split", "").astype(object)}

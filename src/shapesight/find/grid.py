@@ -5,6 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from shapesight.core.types import Bools, Box, Floats, Ints
+from shapesight.measure.boxes import touching_pairs
 
 CELL = 768
 
@@ -36,3 +37,8 @@ def centred_in(boxes: Floats | Ints, cell: Box) -> Bools:
 def meeting(boxes: Floats | Ints, box: Box) -> Bools:
     """Which of the (n, 4) boxes overlap ``box``."""
     return ((boxes[:, :2] < box[2:]) & (boxes[:, 2:] > box[:2])).all(axis=1)
+
+
+def meeting_any(boxes: Ints, others: Ints) -> Bools:
+    """Which of the (n, 4) boxes overlap or touch any of the others."""
+    return np.bincount(touching_pairs(boxes, others)[0], minlength=len(boxes)) > 0

@@ -14,30 +14,42 @@ PITCH = 32
 BLUR = 0.8
 """The smoothing of every plane before it is looked at."""
 
-_STEP, _SIDE = 4, 21  # A window is 21 x 21 samples, 4 pixels apart.
+STEP = 4
+"""Pixels between the samples of a window."""
+
+_SIDE = 21  # Samples.
 _NOISE = 1.7  # For white noise, the deviation after BLUR over the median second difference.
 
 
 def quantile_nodes(plane: Floats, valid: Bools | None, shares: Sequence[float]) -> Floats:
     """The (shares, rows, columns) quantiles of the valid pixels round each node."""
-    samples = plane[::_STEP, ::_STEP]
-    if valid is not None and valid[::_STEP, ::_STEP].any():
-        samples = np.where(valid[::_STEP, ::_STEP], samples, np.nan)
-    return _sample_quantiles(samples, shares)
+    samples = plane[::STEP, ::STEP]
+    if valid is not None and valid[::STEP, ::STEP].any():
+        samples = np.where(valid[::STEP, ::STEP], samples, np.nan)
+    return sample_quantiles(samples, shares)
 
 
 def noise_nodes(plane: Floats, valid: Bools | None) -> Floats:
     """The deviation of a smoothed plane's noise round each node. Slopes and sparse edges do not count."""
-    padded = np.pad(plane, 2, "reflect" if min(plane.shape) > 2 else "edge")
-    height, width = plane.shape
+    return sample_quantiles(_bends(plane, valid, STEP), [0.5])[0]
 
-    def shifted(dy: int, dx: int) -> Floats:
-        return padded[dy : dy + height : _STEP, dx : dx + width : _STEP]
 
-    bend = np.abs(shifted(2, 2) - (shifted(0, 2) + shifted(4, 2) + shifted(2, 0) + shifted(2, 4)) / 4)
-    if valid is not None and valid[::_STEP, ::_STEP].any():
-        bend[~valid[::_STEP, ::_STEP]] = np.nan
-    return np.float32(_NOISE) * _sample_quantiles(bend, [0.5])[0]
+def noise_level(plane: Floats, valid: Bools | None) -> float:
+    """The same for the whole plane."""
+    bends = _bends(plane, valid, 1 + int(np.sqrt(plane.size / 8000))).ravel()
+    bends = bends[~np.isnan(bends)]
+    return float(np.partition(bends, len(bends) // 2)[len(bends) // 2])
+
+
+def _bends(plane: Floats, valid: Bools | None, step: int) -> Floats:
+    rows, columns = (np.pad(np.arange(side), 2, "reflect" if side > 2 else "edge") for side in plane.shape)
+    lines, across = plane[::step], plane[:, ::step]
+    around = across[rows[:-4:step]] + across[rows[4::step]]
+    around += lines[:, columns[:-4:step]] + lines[:, columns[4::step]]
+    bends = np.float32(_NOISE) * np.abs(plane[::step, ::step] - around / 4)
+    if valid is not None and valid[::step, ::step].any():
+        bends[~valid[::step, ::step]] = np.nan
+    return bends
 
 
 def spread(nodes: Floats, shape: tuple[int, ...]) -> Floats:
@@ -57,8 +69,9 @@ def blurred(planes: Floats) -> Floats:
     )
 
 
-def _sample_quantiles(samples: Floats, shares: Sequence[float]) -> Floats:
-    stride, half = PITCH // _STEP, _SIDE // 2
+def sample_quantiles(samples: Floats, shares: Sequence[float]) -> Floats:
+    """``quantile_nodes`` from a plane's samples, of which the invalid are NaN."""
+    stride, half = PITCH // STEP, _SIDE // 2
     margins = [(half, half + stride - (side - 1) % stride) for side in samples.shape]
     windows = sliding_window_view(np.pad(samples, margins, "symmetric"), (_SIDE, _SIDE))[::stride, ::stride]
     ordered = np.sort(windows.reshape(*windows.shape[:2], -1))
@@ -67,6 +80,6 @@ def _sample_quantiles(samples: Floats, shares: Sequence[float]) -> Floats:
         last -= np.isnan(ordered).sum(axis=2)
     ranks = np.rint(last[..., None] * np.asarray(shares)).astype(np.int64)
     nodes = np.take_along_axis(ordered, ranks, axis=2).transpose(2, 0, 1)
-    if (last < 0).any():
+    if (last < 0).any() and (last >= 0).any():
         nodes = np.where(last < 0, np.nanmedian(nodes, axis=(1, 2), keepdims=True), nodes)
     return np.ascontiguousarray(nodes)

@@ -7,6 +7,7 @@ import numpy as np
 from shapesight.core.jit import kernel
 from shapesight.core.types import Array, Bools, Floats, Ints
 from shapesight.find.candidates import Candidates
+from shapesight.measure.boxes import touching_pairs
 
 _CLASH = 0.3  # Two objects cannot share more than this much of the smaller.
 
@@ -33,10 +34,8 @@ class Overlaps(NamedTuple):
 
 def find_overlaps(candidates: Candidates, others: Candidates | None = None) -> Overlaps:
     """Pairs of different candidates; or pairs of a candidate and one of ``others``."""
-    import shapely
-
     second = candidates if others is None else others
-    one, other = shapely.STRtree(shapely.box(*second.boxes().T)).query(shapely.box(*candidates.boxes().T))
+    one, other = touching_pairs(candidates.boxes(), second.boxes())
     both = candidates if others is None else Candidates.concat([_bare(candidates), _bare(others)])
     if others is None:
         one, other = one[one < other], other[one < other]

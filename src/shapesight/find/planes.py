@@ -66,7 +66,7 @@ class Planes:
         step = max(1, _BAND_PIXELS // ((x1 - x0) << 2 * level))
         bands = []
         for top in range(y0, y1, step):
-            band = self._convert((x0 << level, top << level, x1 << level, min(top + step, y1) << level))
+            band = self.sampled((x0 << level, top << level, x1 << level, min(top + step, y1) << level), 1)
             bands.append(halve(band, level))
         return bands[0] if len(bands) == 1 else np.concatenate(bands, axis=1)
 
@@ -74,9 +74,10 @@ class Planes:
         """Planes in which ``offset`` is 0 and ``span`` is 1."""
         return replace(self, offset=offset, gain=1 / span, colour=colour)
 
-    def _convert(self, box: Box) -> Floats:
+    def sampled(self, box: Box, step: int) -> Floats:
+        """The planes at every ``step``-th row and column of a box of the picture."""
         values, valid = self.picture.window(box)
-        values = self.chosen(values)
+        values, valid = self.chosen(values[::step, ::step]), None if valid is None else valid[::step, ::step]
         if valid is not None and values.dtype.kind == "f":
             values = np.where(valid[..., None], values, 0)
         planes = np.empty((3 if self.colour else 1, *values.shape[:2]), np.float32)

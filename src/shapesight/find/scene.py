@@ -9,8 +9,7 @@ import numpy as np
 
 from shapesight.core.objects import Objects
 from shapesight.core.pool import Mapper
-from shapesight.core.ragged import Ragged
-from shapesight.core.runs import connect, reading_order, weld
+from shapesight.core.runs import merged, reading_order
 from shapesight.core.types import Array, Ints
 from shapesight.find.candidates import Candidates
 from shapesight.find.given import outline_runs
@@ -108,14 +107,11 @@ def _unsplit(objects: Objects) -> Objects:
     members = objects[split]
     if not len(members):
         return objects
-    order = np.lexsort(members.runs.values.T[1::-1])
-    clumps = connect(weld(Ragged.from_rows([members.runs.values[order]])).values)
-    keys = [
-        (runs[:, 0].astype(np.int64) << 32) + runs[:, 1]
-        for runs in (members.runs.values[order], clumps.values)
-    ]
-    owners = clumps.owners[np.argsort(keys[1])][np.searchsorted(np.sort(keys[1]), keys[0], "right") - 1]
-    first = members[members.runs.owners[order][np.unique(owners, return_index=True)[1]]]
+    clumps = merged(members.runs.values)
+    # A clump's first pixel is the first of one of its members.
+    starts = (each.values[each.offsets[:-1], :2].tolist() for each in (members.runs, clumps))
+    rows = {tuple(start): row for row, start in enumerate(next(starts))}
+    first = members[[rows[tuple(start)] for start in next(starts)]]
     joined = replace(outline_runs(clumps), columns=first.columns, subpixel=True)
     joined = joined.with_columns({**locate(joined), "flags": np.full(len(joined), "", object)})
     cut = np.bincount(owners, members.flagged("border")[members.runs.owners[order]]) > 0

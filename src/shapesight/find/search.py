@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapesight.core.pool import Mapper
-from shapesight.core.ragged import Ragged
 from shapesight.core.types import Bools, Ints
 from shapesight.find.candidates import Candidates
-from shapesight.find.grid import meeting
+from shapesight.find.grid import meeting, meeting_any
 from shapesight.find.overlaps import find_overlaps
+from shapesight.find.plain import plain_objects
 from shapesight.find.pyramid import Patch, Pyramid
 from shapesight.find.scorer import Scorer, default_scorer
 from shapesight.find.settings import FindSettings
@@ -28,30 +28,27 @@ def choose_objects(
     signs = {"auto": (1, -1), "bright": (1,), "dark": (-1,)}[settings.polarity]
     cells = survey.cells
     plain = {
-        box: cell.objects
+        box: cell.runs
         for box, cell in cells.items()
-        if cell.objects is not None and (not len(cell.objects) or cell.sign in signs)
+        if cell.runs is not None and (not len(cell.runs) or cell.sign in signs)
     }
     # In a picture that is mostly not plain, the plain cells hold its dust.
-    if scorer or 2 * sum(cells[box].standing for box in plain) < sum(
-        cell.standing for cell in cells.values()
-    ):
+    standing = sum(cell.standing for cell in cells.values())
+    if scorer or 2 * sum(cells[box].standing for box in plain) < standing:
         plain = {box: runs for box, runs in plain.items() if not len(runs)}
-    runs = Ragged.concat([Ragged(np.empty((0, 3), np.int32), np.zeros(1, np.int64)), *plain.values()])
+    doubtful = np.array([box for box in cells if box not in plain], int).reshape(-1, 4)
+    runs, doubtful = plain_objects(plain.values(), doubtful, survey.planes.picture.box, mapper)
     certain = Candidates(
         runs, {"level": np.zeros(len(runs), np.int8), "score": np.ones(len(runs), np.float32)}
     )
     if scorer and scorer.names:
         certain = certain.with_columns(name=np.empty(0, object))
-    doubtful = np.array([box for box in cells if box not in plain]).reshape(-1, 4)
     if not len(doubtful):
         return certain
     found = _Search(survey, settings, scorer or default_scorer(), mapper, doubtful).run()
     found = Candidates(found.runs, {name: found[name] for name in certain.columns})
     if len(certain):
-        pairs, fresh = find_overlaps(found, certain), np.zeros(len(found), bool)
-        for box in doubtful:
-            fresh |= meeting(found.boxes(), box)
+        pairs, fresh = find_overlaps(found, certain), meeting_any(found.boxes(), doubtful)
         fresh[pairs.one[pairs.clashing]] = False
         found = found.take(fresh)
     return Candidates.concat([certain, found])

@@ -1,8 +1,4 @@
-"""The first pass over a picture: its tone, where anything stands out, and its objects if they are plain.
-
-A plain cell holds nothing but even ground, noise, and separate convex objects far above that noise.
-There the scorer would only agree with one threshold, at fifty times the cost.
-"""
+"""The first pass over a picture: its tone, where anything stands out, and its objects' pixels if plain."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -10,20 +6,16 @@ from functools import partial
 import numpy as np
 
 from shapesight.core.pool import Mapper
-from shapesight.core.ragged import Ragged
-from shapesight.core.runs import areas, boxes, connect, row_runs, shift
-from shapesight.core.tracing import mask_outlines, pixel_edges
-from shapesight.core.types import Bools, Box, Floats
-from shapesight.find.grid import cells, centred_in, widen
-from shapesight.find.ground import blurred, noise_nodes, quantile_nodes, spread
-from shapesight.find.planes import Planes, fill_gaps, halve
+from shapesight.core.runs import areas, connect, row_runs
+from shapesight.core.types import Box, Floats, Ints
+from shapesight.find.grid import cells, widen
+from shapesight.find.ground import PITCH, blurred, noise_level
+from shapesight.find.lattice import Lattice, above
+from shapesight.find.plain import STRAY, plain_pixels
+from shapesight.find.planes import Planes, fill_gaps
 from shapesight.find.view import Tone
-from shapesight.measure.hull import hull_columns
 
-_MARGIN = 32
-_CLEAR = 14.0  # The least contrast of a plain object, in deviations of the noise.
-_STRAY = 6.5  # Deviations that noise alone does not reach in a gigapixel.
-_BAYS = 0.12  # The mean gap in pixels between outline and hull: digitising gives half this, a neck more.
+_MARGIN = 16
 _COLOURFUL = 0.05  # Colour weaker than this share of the grey contrast is taken as a tint.
 
 
@@ -37,8 +29,8 @@ class CellSurvey:
         A thin sample of its valid pixels.
     extremes : (planes, 2)
         How far it falls below its ground and rises above it.
-    objects
-        Its objects if it is plain, else None.
+    runs
+        The pixels of objects if it is plain, else None.
     standing, sign
         The number of pixels that stand out, and which way.
     specks
@@ -47,7 +39,7 @@ class CellSurvey:
 
     samples: Floats
     extremes: Floats
-    objects: Ragged | None
+    runs: Ints | None
     standing: int
     sign: int
     specks: tuple[float, int, int]
@@ -63,8 +55,11 @@ class Survey:
 
 
 def survey_picture(planes: Planes, mapper: Mapper) -> Survey:
-    grid = cells(*planes.size(0))
-    found = list(mapper(partial(_survey_cell, planes), grid))
+    grid, lattice = cells(*planes.size(0)), Lattice.of(planes, mapper)
+    windows = (widen(cell, _MARGIN, *planes.size(0)) for cell in grid)
+    on_nodes = ((x0 - x0 % PITCH, y0 - y0 % PITCH, x1, y1) for x0, y0, x1, y1 in windows)
+    tasks = ((cell, window, lattice.part(window)) for cell, window in zip(grid, on_nodes, strict=True))
+    found = list(mapper(partial(_survey_cell, planes), tasks))
     samples = np.hstack([cell.samples for cell in found])
     if not samples.size:
         samples = np.zeros((len(samples), 1), np.float32)
@@ -84,79 +79,34 @@ def survey_picture(planes: Planes, mapper: Mapper) -> Survey:
     return Survey(planes.scaled(tone.offset, span, colour), tone, dict(zip(grid, found, strict=True)))
 
 
-def _survey_cell(planes: Planes, cell: Box) -> CellSurvey:
-    window = widen(cell, _MARGIN, *planes.size(0))
+def _survey_cell(planes: Planes, task: tuple[Box, Box, Lattice]) -> CellSurvey:
+    cell, window, lattice = task
     raw, valid = fill_gaps(planes.read(window))
-    smoothed = blurred(raw)
+    smoothed, (left, top) = blurred(raw), window[:2]
     step = max(2, int(np.sqrt(planes.picture.width * planes.picture.height / 40_000)))
     samples = smoothed[:, ::step, ::step]
     samples = samples.reshape(len(samples), -1) if valid is None else samples[:, valid[::step, ::step]]
-    grounds = [quantile_nodes(plane, valid, [0.5])[0] for plane in smoothed]
-    relief = smoothed - [spread(nodes, smoothed.shape[1:]) for nodes in grounds]
-    if valid is not None:
-        relief *= valid
+
+    def relief_over(nodes: Floats) -> Floats:
+        return above(smoothed, nodes) if valid is None else above(smoothed, nodes) * valid
+
+    relief = relief_over(lattice.medians)
     extremes = np.column_stack([-relief.min(axis=(1, 2)), relief.max(axis=(1, 2))])
-    top, sign = float(extremes[0].max()), 1 if extremes[0, 1] >= extremes[0, 0] else -1
+    peak, sign = float(extremes[0].max()), 1 if extremes[0, 1] >= extremes[0, 0] else -1
     least = max(0.2 * (planes.picture.pixels.dtype.kind != "f"), float(extremes.max()) / 400, 1e-30)
-    noises = [max(float(np.median(noise_nodes(plane, valid))), least) for plane in smoothed]
+    noises = np.array([max(noise_level(plane, valid), least) for plane in smoothed])
 
-    standing = relief[0] > 0.45 * top if sign > 0 else relief[0] < -0.45 * top
-    if top < _STRAY * noises[0]:
-        standing[:] = False
-    runs = shift(connect(row_runs(standing)[0]), *window[:2])
-    own = np.s_[:, cell[1] - window[1] : cell[3] - window[1], cell[0] - window[0] : cell[2] - window[0]]
-    plain = (
-        (not len(runs) or top > _CLEAR * noises[0])
-        and all(_is_even(nodes, noise + 0.03 * top) for nodes, noise in zip(grounds, noises, strict=True))
-        and _is_all(relief, standing, own, noises, top)
-    )
-    objects = _plain_objects(runs, cell, window, planes) if plain else None
-    if objects is not None and not _is_flat(relief[0] * sign, shift(objects, -window[0], -window[1]), top):
-        objects = None
-    sizes = areas(runs)
+    own = cell[0] - left, cell[1] - top, cell[2] - left, cell[3] - top
+    same = np.array_equal(lattice.medians, lattice.ground)
+    mask = plain_pixels(relief if same else relief_over(lattice.ground), own, noises)
+    if mask is not None:
+        runs = row_runs(mask, cell[1])[0] + np.array([0, cell[0], cell[0]], np.int32)
+        pieces = connect(runs)
+    else:
+        limit = 0.45 * peak if peak > STRAY * noises[0] else np.inf
+        standing = relief[0] > limit if sign > 0 else relief[0] < -limit
+        runs, pieces = None, connect(row_runs(standing, top)[0] + np.array([0, left, left], np.int32))
+    sizes = areas(pieces)
     small = np.flatnonzero((sizes >= 8) & (sizes <= 1000))
-    y, x, _ = runs[small[len(small) // 2]][0].tolist() if len(small) else (0, 0, 0)
-    return CellSurvey(samples.copy(), extremes, objects, int(sizes.sum()), sign, (len(small) * top, x, y))
-
-
-def _is_even(nodes: Floats, tolerance: float) -> bool:
-    """Whether the ground has no step or hump: those are objects too large to stand out from it."""
-    return all(np.abs(np.diff(nodes, 2, axis=axis)).max(initial=0) < 1.5 * tolerance for axis in (0, 1))
-
-
-def _is_all(relief: Floats, standing: Bools, own: tuple[slice, ...], noises: list[float], top: float) -> bool:
-    """Whether nothing but noise is left away from the standing pixels, looked at finely and coarsely."""
-    near = standing.copy()
-    for reach in 1, 2:
-        for lines in near, near.T:
-            lines[reach:] |= lines[:-reach]
-            lines[:-reach] |= lines[reach:]
-    rest = (relief * ~near)[own]
-    for times in 0, 2:
-        rest = halve(rest, times)
-        # Averaging 4 x 4 smoothed pixels leaves 0.6 of their noise.
-        limits = _STRAY * np.array(noises) * (0.6 if times else 1) + 0.03 * top
-        if rest.size and (np.maximum(rest.max(axis=(1, 2)), -rest.min(axis=(1, 2))) > limits).any():
-            return False
-    return True
-
-
-def _plain_objects(runs: Ragged, cell: Box, window: Box, planes: Planes) -> Ragged | None:
-    """The cell's own objects, if all are whole, of some size, convex and without holes."""
-    runs = runs.take(np.flatnonzero(centred_in(boxes(runs), cell)))
-    cut = (boxes(runs) == window) & (np.array(window) != planes.picture.box)
-    outlines = mask_outlines(pixel_edges(runs))
-    if cut.any() or (areas(runs) < 12).any() or len(outlines.rings) > len(runs):
-        return None
-    columns = hull_columns(outlines)
-    return (
-        None
-        if ((columns["area_convex"] - outlines.ring_areas()) > _BAYS * columns["perimeter"]).any()
-        else runs
-    )
-
-
-def _is_flat(relief: Floats, runs: Ragged, top: float) -> bool:
-    """Whether each object reaches nearly the same height, so that one threshold suits them all."""
-    y, x0, x1 = runs.values.T
-    return bool((np.maximum.reduceat(relief[y, (x0 + x1) // 2], runs.offsets[:-1]) > 0.6 * top).all())
+    y, x, _ = pieces[small[len(small) // 2]][0].tolist() if len(small) else (0, 0, 0)
+    return CellSurvey(samples.copy(), extremes, runs, int(sizes.sum()), sign, (len(small) * peak, x, y))

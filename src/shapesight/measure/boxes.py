@@ -4,7 +4,7 @@ import numpy as np
 
 from shapesight.core.types import Array, Floats, Ints
 
-_ALL_PAIRS = 1 << 18  # Up to here every pair is tried; beyond, a tree finds those that meet.
+_ALL_PAIRS = 1 << 20  # Up to here every pair is tried; beyond, a tree finds those that meet.
 
 
 def pair_overlaps(a: Floats, b: Floats) -> Floats:
@@ -15,23 +15,25 @@ def pair_overlaps(a: Floats, b: Floats) -> Floats:
     return common / np.maximum(union, 1e-12)
 
 
-def box_overlaps(a: Floats, b: Floats) -> Floats:
-    """The (n, m) intersections over unions of all pairs.
+def touching_pairs(a: Array, b: Array) -> tuple[Ints, Ints]:
+    """The rows of ``a``, ascending, and of ``b`` that overlap or touch.
 
-    >>> box_overlaps(np.array([[0, 0, 2, 2]]), np.array([[0, 0, 2, 1], [5, 5, 6, 6]]))
-    array([[0.5, 0. ]])
+    >>> touching_pairs(np.array([[0, 0, 2, 2]]), np.array([[5, 5, 6, 6], [2, 0, 3, 1]]))
+    (array([0]), array([1]))
     """
-    return pair_overlaps(np.asarray(a, float).reshape(-1, 1, 4), np.asarray(b, float).reshape(1, -1, 4))
-
-
-def overlapping(a: Floats, b: Floats, least: float) -> tuple[Ints, Ints, Floats]:
-    """The rows of ``a`` and of ``b`` that overlap by at least ``least`` > 0, and by how much."""
     if len(a) * len(b) <= _ALL_PAIRS:
-        rows, columns = np.indices((len(a), len(b))).reshape(2, -1)
+        (ax0, ay0, ax1, ay1), (bx0, by0, bx1, by1) = a.T[..., None], b.T
+        rows, columns = np.nonzero((ax0 <= bx1) & (bx0 <= ax1) & (ay0 <= by1) & (by0 <= ay1))
     else:
         import shapely
 
         rows, columns = shapely.STRtree(shapely.box(*b.T)).query(shapely.box(*a.T))
+    return rows, columns
+
+
+def overlapping(a: Floats, b: Floats, least: float) -> tuple[Ints, Ints, Floats]:
+    """The rows of ``a`` and of ``b`` that overlap by at least ``least`` > 0, and by how much."""
+    rows, columns = touching_pairs(a, b)
     overlaps = pair_overlaps(a[rows], b[columns])
     kept = overlaps >= least
     return rows[kept], columns[kept], overlaps[kept]

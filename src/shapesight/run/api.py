@@ -47,7 +47,7 @@ def measure(labels: Any, image: Any = None, pixel_size: str | None = None) -> Ob
     Parameters
     ----------
     labels : Objects, or a label image as a path or an array
-        Each value other than 0 is one object, and is kept in the ``label`` column. An array of bool
+        Each value other than 0 is one object; rows go by ascending ``label``. An array of bool
         is a mask, whose 8-connected pieces are the objects.
     image : path or array, optional
         The picture that gives the intensity and colour columns. Found objects know their own.
@@ -70,6 +70,8 @@ def measure(labels: Any, image: Any = None, pixel_size: str | None = None) -> Ob
         is_mask = frame.pixels.dtype == bool
         settings = FindSettings(threshold=0.5, polarity="bright") if is_mask else FindSettings(labels=True)
         objects = replace(find_objects(frame, settings), picture=None)
+        if not is_mask:
+            objects = objects[objects["label"].argsort()].with_columns({"id": objects["id"]})
     if image is not None:
         picture = as_picture(image)
         if frame is not None and picture.box != frame.box:

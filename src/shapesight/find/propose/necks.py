@@ -6,7 +6,7 @@ import numpy as np
 
 from shapesight.core.jit import kernel
 from shapesight.core.ragged import Ragged
-from shapesight.core.runs import areas, boxes, group_runs, paint, row_runs, shift, weld
+from shapesight.core.runs import areas, group_runs, paint, row_runs, weld
 from shapesight.core.types import Array, Bools, Floats, Ints
 from shapesight.filters.edges import silhouettes
 from shapesight.filters.smoothing import smooth
@@ -50,16 +50,6 @@ def cut_at_necks(mask: Bools, necks: Sequence[float], shade: Floats | None = Non
         _join(passes, saddles, order, peaks, neck, roots)
         cuttings.append(weld(group_runs(runs, roots[owners])[0]))
     return cuttings
-
-
-def split_objects(runs: Ragged, neck: float) -> tuple[Ragged, Ints]:
-    """Cut each object by ``cut_at_necks``. Also returns the object that each piece came from."""
-    parts = []
-    for row, (x0, y0, x1, y1) in enumerate(boxes(runs).tolist()):
-        mask = paint(runs.part(row, row + 1), (x0, y0, x1, y1)) > 0
-        parts.append(shift(cut_at_necks(mask, [neck])[0], x0, y0))
-    counts = np.array([len(part) for part in parts], np.int64)
-    return Ragged.concat(parts or [runs]), np.repeat(np.arange(len(counts)), counts)
 
 
 def _nearby_tops(relief: Floats) -> Floats:
