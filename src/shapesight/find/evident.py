@@ -16,7 +16,8 @@ from shapesight.find.overlaps import find_overlaps, select
 
 _COVERED = 0.97
 _LEFT_OVER = 30  # Pixels, at the figure's level and clear of the chosen objects' own edges.
-_DUST = 0.1  # Of the usual object's area.
+_DUST = 0.3  # Of the usual object's area.
+_SPECK, _DOUBTED = 1000, 0.15  # Pixels, and a score.
 
 
 def may_be_evident(glanced: Features) -> Bools:
@@ -39,8 +40,9 @@ def is_evident(features: Features) -> Bools:
 
 def completed(chosen: Candidates, evident: Candidates) -> Candidates:
     """Put in the evident figures that the chosen objects leave uncovered, cut at their clear necks."""
-    if len(chosen):
-        evident = evident.take(evident.areas() > _DUST * np.median(chosen.areas()))
+    sizes, usual = evident.areas(), np.median(chosen.areas()) if len(chosen) else 0
+    # A speck has no shape that the trees could have failed to know.
+    evident = evident.take((sizes > _DUST * usual) & ((sizes > _SPECK) | (evident["score"] > _DOUBTED)))
     if not len(evident):
         return chosen
     # The largest, so as to have the whole of a clump; and of its copies the one with the best edge.

@@ -22,7 +22,7 @@ from shapesight.learn.forest import Forest
 TREES = Path(__file__).with_name("default_trees.npz")
 GATE, WORTH_KEEPING = 0.007, 0.03
 HALFWAY = 0.5
-_CUT = 0.45
+_CUT = 0.55
 
 
 class Scorer(Protocol):

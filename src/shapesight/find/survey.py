@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from shapesight.core.pool import Mapper
 from shapesight.core.runs import areas, connect, row_runs
@@ -15,7 +16,7 @@ from shapesight.find.plain import STRAY, plain_pixels
 from shapesight.find.planes import Planes, fill_gaps
 from shapesight.find.view import Tone
 
-_MARGIN = 16
+_MARGIN = _BLOCK = 16
 _COLOURFUL = 0.05  # Colour weaker than this share of the grey contrast is taken as a tint.
 
 
@@ -35,6 +36,8 @@ class CellSurvey:
         The number of pixels that stand out, and which way.
     specks
         How much in the way of small things stands out, and the ``x, y`` of one of them.
+    texture
+        The deviation and the skewness of its ground; zeros if it is plain.
     """
 
     samples: Floats
@@ -43,6 +46,7 @@ class CellSurvey:
     standing: int
     sign: int
     specks: tuple[float, int, int]
+    texture: tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +56,13 @@ class Survey:
     planes: Planes
     tone: Tone
     cells: dict[Box, CellSurvey]
+
+    @property
+    def speckle(self) -> float:
+        """From 0 to 1: whether the ground's noise is strong, with a long tail on the objects' side."""
+        deviation, skewness = np.median([cell.texture for cell in self.cells.values()], axis=0)
+        skewed = np.interp(skewness * np.sign(self.tone.lean), [0.1, 0.3], [0, 1])
+        return float(skewed * np.interp(deviation / self.tone.span, [0.008, 0.02], [0, 1]))
 
 
 def survey_picture(planes: Planes, mapper: Mapper) -> Survey:
@@ -109,4 +120,18 @@ def _survey_cell(planes: Planes, task: tuple[Box, Box, Lattice]) -> CellSurvey:
     sizes = areas(pieces)
     small = np.flatnonzero((sizes >= 8) & (sizes <= 1000))
     y, x, _ = pieces[small[len(small) // 2]][0].tolist() if len(small) else (0, 0, 0)
-    return CellSurvey(samples.copy(), extremes, runs, int(sizes.sum()), sign, (len(small) * peak, x, y))
+    specks, texture = (len(small) * peak, x, y), _texture(raw[0]) if runs is None else (0.0, 0.0)
+    return CellSurvey(samples.copy(), extremes, runs, int(sizes.sum()), sign, specks, texture)
+
+
+def _texture(plane: Floats) -> tuple[float, float]:
+    """The deviation and the skewness of the quieter of some blocks."""
+    if min(plane.shape) < _BLOCK:
+        return 0.0, 0.0
+    step = max(_BLOCK, int(np.sqrt(plane.size / 200)))
+    blocks = sliding_window_view(plane, (_BLOCK, _BLOCK))[::step, ::step].reshape(-1, _BLOCK**2)
+    blocks = blocks.astype(np.float64) - blocks.mean(axis=1, keepdims=True)
+    deviations = blocks.std(axis=1)
+    quiet = deviations <= np.median(deviations)
+    scaled = blocks[quiet] / np.maximum(deviations[quiet, None], 1e-300)
+    return float(np.median(deviations[quiet])), float(np.median((scaled * scaled * scaled).mean(axis=1)))
