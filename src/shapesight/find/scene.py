@@ -24,8 +24,6 @@ from shapesight.find.settings import FindSettings
 from shapesight.find.survey import survey_picture
 from shapesight.measure.table import locate
 
-# Speckle grows with brightness, so a pixel is as likely object as ground about this far below halfway.
-_SPECKLED = 0.15
 _WIDEST = 4096  # Pixels. A wider object is outlined on a halved picture, to bound the memory.
 
 
@@ -35,7 +33,7 @@ def scene_bands(
     """For each row of cells that has any, its top and the objects that start in it, in reading order."""
     survey = survey_picture(planes, mapper)
     chosen = choose_objects(survey, settings, scorer, mapper)
-    planes, height = survey.planes, HALFWAY - _SPECKLED * survey.speckle if scorer is None else scorer.height
+    planes, height = survey.planes, survey.lowered(HALFWAY if scorer is None else scorer.height)
     del survey
     if settings.split is False:
         yield 0, _in_order(_unsplit(outline_all(planes, chosen, height, mapper)))

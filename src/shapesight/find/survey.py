@@ -17,6 +17,7 @@ from shapesight.find.planes import Planes, fill_gaps
 from shapesight.find.view import Tone
 
 _MARGIN = _BLOCK = 16
+_SPECKLED = 0.45
 _COLOURFUL = 0.05  # Colour weaker than this share of the grey contrast is taken as a tint.
 
 
@@ -57,12 +58,16 @@ class Survey:
     tone: Tone
     cells: dict[Box, CellSurvey]
 
-    @property
-    def speckle(self) -> float:
-        """From 0 to 1: whether the ground's noise is strong, with a long tail on the objects' side."""
+    def lowered(self, height: float) -> float:
+        """Where outlines run in this picture, if elsewhere they run at ``height``; see ``Scorer``.
+
+        Speckle grows with brightness, so there a pixel is as likely object as ground well below halfway.
+        It is known by a ground whose noise is strong, with a long tail on the objects' side.
+        """
         deviation, skewness = np.median([cell.texture for cell in self.cells.values()], axis=0)
         skewed = np.interp(skewness * np.sign(self.tone.lean), [0.1, 0.3], [0, 1])
-        return float(skewed * np.interp(deviation / self.tone.span, [0.008, 0.02], [0, 1]))
+        strong = np.interp(deviation / self.tone.span, [0.008, 0.02], [0, 1])
+        return float(height * (1 - _SPECKLED * skewed * strong))
 
 
 def survey_picture(planes: Planes, mapper: Mapper) -> Survey:
@@ -130,8 +135,8 @@ def _texture(plane: Floats) -> tuple[float, float]:
         return 0.0, 0.0
     step = max(_BLOCK, int(np.sqrt(plane.size / 200)))
     blocks = sliding_window_view(plane, (_BLOCK, _BLOCK))[::step, ::step].reshape(-1, _BLOCK**2)
-    blocks = blocks.astype(np.float64) - blocks.mean(axis=1, keepdims=True)
-    deviations = blocks.std(axis=1)
+    blocks = blocks - blocks.mean(axis=1, keepdims=True, dtype=np.float64)
+    deviations = np.sqrt((blocks * blocks).mean(axis=1))
     quiet = deviations <= np.median(deviations)
     scaled = blocks[quiet] / np.maximum(deviations[quiet, None], 1e-300)
     return float(np.median(deviations[quiet])), float(np.median((scaled * scaled * scaled).mean(axis=1)))

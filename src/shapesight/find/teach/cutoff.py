@@ -17,7 +17,7 @@ from shapesight.measure.boxes import match_boxes, overlapping, pair_overlaps
 
 _CUTS = np.arange(0.15, 0.9, 0.05)
 _USUAL = 0.6  # Above a half, because new pictures hold kinds of clutter that the taught ones do not.
-_HEIGHTS = HALFWAY, 0.35, 0.22, 0.0
+_HEIGHTS = HALFWAY, 0.37, 0.25, 0.0
 _CLEARLY = 0.006  # The gain in mean overlap that each step away from the halfway line must bring.
 
 
@@ -38,15 +38,14 @@ def calibrated(
     scores = np.array(
         [_compare(truths, chosen, [each.boxes() for each in chosen])[0].f1 for chosen in by_cut]
     )
-    # A few objects give a jagged curve, on which the usual cut-off is a better guess than the peak.
-    objects = sum(len(page.truth.boxes) for page in truths)
+    # The best cut-off differs from picture to picture, so with few of them the usual one is a better guess.
     scores = np.convolve(np.pad(scores, 2, "edge"), [1, 2, 3, 2, 1], "valid") / 9
-    best = int((scores - 3 * (_CUTS - _USUAL) ** 2 / np.sqrt(objects)).argmax())
+    best = int((scores - 2 * (_CUTS - _USUAL) ** 2 / np.sqrt(len(pages))).argmax())
 
     def outlined(height: float) -> tuple[Accuracy, float]:
         def boxes(task: tuple[Page, Candidates]) -> tuple[Floats, Candidates]:
-            assert task[0].planes is not None
-            objects = outline_all(task[0].planes, task[1], height)
+            assert task[0].survey is not None
+            objects = outline_all(task[0].survey.planes, task[1], task[0].survey.lowered(height))
             return np.column_stack([objects[name] for name in ("x0", "y0", "x1", "y1")]), objects
 
         bounds, objects = zip(*imap(boxes, zip(truths, by_cut[best], strict=True)), strict=True)
@@ -78,7 +77,7 @@ def _compare(
         rows = np.flatnonzero(matches >= 0)
         fit += pair_overlaps(boxes[matches[rows]], page.truth.boxes[rows]).sum()
         named = page.truth.names is not None and "name" in table.columns
-        hits += (table["name"][matches[rows]] == page.truth.names[rows]).sum() if named else len(rows)
+        hits += int((table["name"][matches[rows]] == page.truth.names[rows]).sum()) if named else len(rows)
         found, true = found + len(boxes), true + len(matches)
     return Accuracy(hits / max(true, 1), hits / max(found, 1), 2 * hits / max(found + true, 1)), fit / max(
         true, 1

@@ -12,7 +12,7 @@ from shapesight.core.types import Floats
 from shapesight.find.grid import centred_in
 from shapesight.find.planes import Planes
 from shapesight.find.pyramid import Patch, Pyramid
-from shapesight.find.survey import survey_picture
+from shapesight.find.survey import Survey, survey_picture
 from shapesight.io.truth import Truth
 
 _MOST_PIXELS = 16_000_000  # Over all the levels that are searched.
@@ -33,13 +33,13 @@ class Scene:
 class Page:
     """The patches of one scene, or of a resized copy of it, and the truth that they cover.
 
-    ``planes`` is kept only for a scene at its own size.
+    ``survey`` is kept only for a scene at its own size.
     """
 
     scene: int
     truth: Truth
     patches: list[Patch]
-    planes: Planes | None
+    survey: Survey | None
 
 
 def longer_sides(boxes: Floats) -> Floats:
@@ -98,11 +98,11 @@ def _page(index: int, picture: Picture, truth: Truth, levels: tuple[int, int], s
     for level in used[:-1]:
         cells = boxes[order[:taken]] >> level
         patches += [patch for patch in pyramid.patches(level) if centred_in(cells, patch.cell).any()]
-    return Page(index, truth, patches, survey.planes)
+    return Page(index, truth, patches, survey)
 
 
 def _resized(page: Page, factor: float, levels: tuple[int, int], share: float) -> Page:
-    picture, truth = page.planes.picture if page.planes else None, page.truth
+    picture, truth = page.survey.planes.picture if page.survey else None, page.truth
     assert picture is not None
     values, valid = picture.window(picture.box)
     size = max(1, round(picture.width * factor)), max(1, round(picture.height * factor))
@@ -117,4 +117,4 @@ def _resized(page: Page, factor: float, levels: tuple[int, int], share: float) -
     if valid is None and values.dtype.kind in "iu":
         pixels = pixels.round().astype(values.dtype)
     truth = Truth(truth.boxes * factor, truth.names, truth.ignore * factor)
-    return replace(_page(page.scene, Picture(pixels), truth, levels, share), planes=None)
+    return replace(_page(page.scene, Picture(pixels), truth, levels, share), survey=None)

@@ -94,7 +94,7 @@ def learn_scorer(scenes: Sequence[Scene], advance: Callable[[], None] = lambda: 
     with threadpool_limits(1, "blas"):
         networks, found = _cross_fit(found, pages, max(len(names), 1) + 1)
     advance()
-    own = [index for index, page in enumerate(pages) if page.planes is not None]
+    own = [index for index, page in enumerate(pages) if page.survey is not None]
     objects = sum(len(pages[index].truth.boxes) for index in own)
     scorer, survivors = _mix(base, narrowed, networks, found, len(pages), objects)
     scorer, accuracy = calibrated(
@@ -131,9 +131,13 @@ def _narrowed(sieve: Sieve, glanced: list[Candidates]) -> Sieve:
         raise InputError(
             "nothing in the pictures fits the annotated boxes; check that they are the right ones"
         )
-    owners = np.unique(objects[good], return_inverse=True)[1]
+    numbers, owners = np.unique(objects[good], return_inverse=True)
     offers = np.array([np.bincount(owners, sources[good] >> source & 1) > 0 for source in sieve.sources])
     kept = offers.mean(axis=1) >= 0.25
+    # One picture may stand for a kind of its own, such as dark objects among pictures of bright ones.
+    for page in np.unique(numbers >> 32):
+        own = offers[:, numbers >> 32 == page]
+        kept |= (own.mean(axis=1) >= 0.7) & (own.shape[1] >= 5)
     while (missed := ~offers[kept].any(axis=0)).mean() > 0.004:
         kept[offers[:, missed].sum(axis=1).argmax()] = True
     sieve = replace(sieve, sources=tuple(np.flatnonzero(kept).tolist()))
