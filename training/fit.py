@@ -24,7 +24,7 @@ GATE_SCENES, SCENES = range(360), range(1000, 2800)
 
 
 def study(seed, gate=None):
-    """A scene's candidates, with ``rows`` of features, a ``weight``, and how ``exact`` and ``real`` each is."""
+    """A scene's candidates, with ``rows``, a ``weight``, and how ``exact`` and ``real`` each is."""
     image, labels = draw_scene(seed)
     survey = survey_picture(Planes.of(Picture(image), None), map)
     pyramid, parts = Pyramid(survey.planes, survey.tone, map), []

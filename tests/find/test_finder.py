@@ -81,7 +81,7 @@ def test_the_negative_and_other_units_give_the_same_objects(tray, change):
         np.fliplr,
         np.rot90,
         lambda image: np.pad(image, ((13, 0), (7, 0)), "reflect"),
-        lambda image: ndimage.zoom(image, 3),
+        lambda image: ndimage.zoom(image, 3, mode="nearest"),
     ],
 )
 def test_a_mirror_turn_shift_or_zoom_keeps_the_objects(tray, change):
@@ -90,12 +90,13 @@ def test_a_mirror_turn_shift_or_zoom_keeps_the_objects(tray, change):
     np.testing.assert_allclose(after / zoom, before, rtol=0.03)
 
 
-def test_a_turning_grey_bar_keeps_its_size():
+@pytest.mark.parametrize("blur", [0.5, 0.8])
+def test_a_turning_grey_bar_keeps_its_size(blur):
     turns = np.arange(0, 180, 1)
     bars = [
         placed(shapely.box(-20, -5, 20, 5), 30 + turn % 15 * 56, 30 + turn // 15 * 56, turn) for turn in turns
     ]
-    objects = matched(ss.measure(ss.find(picture(bars, (690, 850), blur=0.4, noise=0.5))), bars)
+    objects = matched(ss.measure(ss.find(picture(bars, (690, 850), blur=blur, noise=0.5))), bars)
     for name, size in {"length": 40, "width": 10, "feret_max": 41.23, "feret_min": 10}.items():
         assert objects[name] == pytest.approx(size, abs=0.3), name
     assert np.abs((objects["angle"] - turns + 90) % 180 - 90).max() < 0.5

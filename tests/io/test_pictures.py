@@ -184,6 +184,14 @@ def test_a_small_file_that_claims_a_huge_size_is_refused_unread(tmp_path):
             read(tmp_path, data)
 
 
+def test_pillows_limit_of_size_does_not_apply_and_is_left_as_it_was(tmp_path, monkeypatch):
+    jpeg = encoded(NOISE, "JPEG")
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 10)
+    (tmp_path / "a.jpg").write_bytes(jpeg)
+    assert as_picture(tmp_path / "a.jpg").pixels.shape == NOISE.shape
+    assert Image.MAX_IMAGE_PIXELS == 10
+
+
 def test_arrays_are_wrapped_without_a_copy():
     view = NOISE.astype(">u2")[::2, ::-1, 0]
     view.flags.writeable = False

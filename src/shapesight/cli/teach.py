@@ -75,8 +75,9 @@ def _summary(model: "Taught") -> list[str]:
         lines += [
             f"Taught from {counted(lesson.objects, 'object')} in {counted(lesson.pictures, 'picture')}"
             + (f": {names}" if names else ""),
-            f"Expect F1 {f1:.2f} on pictures like these: {detection:.0%} of objects found, {precision:.0%} of finds right",
-            f"{lesson.ceiling:.0%} of the objects were among the candidates; the cut-off is {lesson.scorer.cut:g}",
+            f"Expect F1 {f1:.2f} on pictures like these: {detection:.0%} of objects found, "
+            f"{precision:.0%} of finds right",
+            f"{lesson.ceiling:.0%} of objects were candidates; the cut-off is {lesson.scorer.cut:g}",
         ]
     if model.unannotated:
         lines.append(f"Left out {counted(model.unannotated, 'picture')} that the truth does not mention")

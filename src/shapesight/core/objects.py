@@ -44,9 +44,10 @@ class Objects:
     picture: Picture | None = None
 
     def __post_init__(self) -> None:
-        for name, column in {"outlines": self.outlines, **self.columns}.items():
-            if len(column) != len(self):
-                raise ValueError(f"{name} has {len(column)} rows for {len(self)} objects")
+        counts = {"outlines": len(self.outlines)} | {name: len(each) for name, each in self.columns.items()}
+        for name, count in counts.items():
+            if count != len(self):
+                raise ValueError(f"{name} has {count} rows for {len(self)} objects")
 
     @classmethod
     def concat(cls, parts: Sequence["Objects"]) -> Self:

@@ -69,24 +69,13 @@ def weld(runs: Ragged) -> Ragged:
 
 def merged(runs: Ints) -> Ragged:
     """``connect`` for runs in any order, which may touch end to end."""
-    order = np.argsort((runs[:, 0].astype(np.int64) << 32) + runs[:, 1], kind="stable")
+    order = np.argsort(_keys(runs[:, 1], runs[:, 0]), kind="stable")
     return connect(weld(Ragged.from_rows([runs[order]])).values)
 
 
 def shift(runs: Ragged, dx: int, dy: int) -> Ragged:
     """The same objects, moved."""
     return Ragged(runs.values + np.array([dy, dx, dx], np.int32), runs.offsets)
-
-
-def rescale(runs: Ragged, times: int) -> Ragged:
-    """The same objects on a picture doubled in size ``times`` over."""
-    if not times:
-        return runs
-    factor = 1 << times
-    values = np.repeat(runs.values * np.int32(factor), factor, axis=0)
-    values[:, 0] += np.tile(np.arange(factor, dtype=np.int32), len(runs.values))
-    order = np.lexsort((values[:, 0], np.repeat(runs.owners, factor)))
-    return Ragged(values[order], runs.offsets * factor)
 
 
 def reading_order(runs: Ragged) -> Ints:
@@ -106,6 +95,20 @@ def boxes(runs: Ragged) -> Ints:
     first, last = runs.offsets[:-1], runs.offsets[1:] - 1
     left, right = np.minimum.reduceat(x0, first), np.maximum.reduceat(x1, first)
     return np.stack([left, y[first], right, y[last] + 1], axis=1)
+
+
+def owners_at(runs: Ragged, x: Ints, y: Ints) -> Ints:
+    """The object that holds each pixel, or -1. There must be an object."""
+    starts, keys = _keys(runs.values[:, 1], runs.values[:, 0]), _keys(x, y)
+    order = np.argsort(starts)
+    run = order[(np.searchsorted(starts[order], keys, side="right") - 1).clip(0)]
+    inside = (keys >= starts[run]) & (keys < _keys(runs.values[run, 2], runs.values[run, 0]))
+    return np.where(inside, runs.owners[run], -1)
+
+
+def _keys(x: Ints, y: Ints) -> Ints:
+    """Numbers that put pixels in reading order."""
+    return (y.astype(np.int64) << 32) + x
 
 
 def paint(runs: Ragged, box: Box, labels: Ints | None = None) -> Ints:
@@ -128,13 +131,18 @@ def rasterise(outlines: Outlines) -> Ragged:
     y, edge = spans(rows.min(axis=0), counts), np.repeat(np.arange(len(start)), counts)
     (ax, ay), (bx, by) = start[edge].T, end[edge].T
     x = np.ceil(ax + (y + 0.5 - ay) * (bx - ax) / (by - ay) - 0.5).astype(np.int64)
+    # Sorted as one number: the objects' rows laid end to end.
+    top, left = y.min(initial=0), x.min(initial=0)
+    height, width = y.max(initial=0) - top + 1, x.max(initial=0) - left + 1
+    firsts = np.arange(len(outlines) + 1) * height * width
+    origins = firsts[:-1] - top * width
     # Two crossings at one place cancel, which drops empty runs and joins those that touch.
-    crossings = np.stack([outlines.points.owners[edge], y, x], axis=1)
-    crossings = crossings[np.lexsort(crossings.T[::-1])]
-    fresh = np.flatnonzero(np.diff(crossings, axis=0, prepend=-1).any(axis=1))
-    crossings = crossings[fresh[np.diff(fresh, append=len(crossings)) % 2 == 1]]
-    runs = np.column_stack([crossings[::2, 1:], crossings[1::2, 2]]).astype(np.int32)
-    return Ragged(runs, offsets_of(np.bincount(crossings[::2, 0], minlength=len(outlines))))
+    keys = np.sort(y * width + x - left + origins[outlines.points.owners[edge]])
+    fresh = np.flatnonzero(np.diff(keys, prepend=-1))
+    keys = keys[fresh[np.diff(fresh, append=len(keys)) % 2 == 1]].reshape(-1, 2)
+    offsets = np.searchsorted(keys[:, 0], firsts)
+    y, x = np.divmod(keys - np.repeat(origins, np.diff(offsets))[:, None], width)
+    return Ragged(np.column_stack([y[:, 0], x + left]).astype(np.int32), offsets)
 
 
 @kernel

@@ -52,8 +52,7 @@ def smooth(image: Array, sigma: float) -> Floats:
     least_rows = max(_LANES, _THREAD_PIXELS // width)
     if sigma < _NARROW:
         taps = _taps(sigma)
-        mirror = np.pad(np.arange(height), len(taps) - 1, "symmetric")
-        margins = np.pad(np.arange(width), len(taps) - 1, "symmetric")
+        mirror, margins = (_mirrored(side, len(taps) - 1) for side in source.shape)
 
         def band(top: int, bottom: int) -> None:
             _convolve(source, result, top, bottom, taps, mirror, margins, np.empty(len(margins), np.float32))
@@ -80,6 +79,12 @@ def smooth(image: Array, sigma: float) -> Floats:
     return result
 
 
+@lru_cache(maxsize=256)
+def _mirrored(length: int, margin: int) -> Array:
+    return np.pad(np.arange(length), margin, "symmetric")
+
+
+@lru_cache(maxsize=256)
 def _taps(sigma: float) -> Floats:
     """The centre and one side of a sampled Gaussian."""
     side = np.exp(-0.5 * (np.arange(int(_REACH * sigma + 0.5) + 1) / sigma) ** 2)

@@ -88,7 +88,8 @@ def gather(view: View, cell: Box, closed: Box, sources: Sequence[int]) -> Candid
     y, x0, x1 = runs.values.T
     strength = np.add.reduceat(view.edges[y, x0] + view.edges[y, x1 - 1], runs.offsets[:-1]) / runs.sizes
     rows = rows[np.argsort(-strength[rows], kind="stable")]
-    votes, bits = np.ones(len(rows), np.float32), bits[rows]
+    votes: Array = np.ones(len(rows), np.float32)
+    bits = bits[rows]
     for phase in 0.0, 0.5:  # A second, shifted binning joins the copies that the first one's bounds part.
         keys = _likeness_keys(bounds[rows], area[rows], phase)
         _, first, group = np.unique(keys, return_index=True, return_inverse=True)

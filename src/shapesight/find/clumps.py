@@ -25,19 +25,11 @@ def split_clumps(clumps: Ragged, outlines: Outlines | None = None) -> tuple[Ragg
     pairs, places = dents.facing(_LONGEST, _COSINE), dents.places
     pairs = pairs[dents.are_necks(pairs)]
     pairs = pairs[~_crossed(places[pairs], dents.owners[pairs[:, 0]])]
-    shortest = np.full(len(places), len(pairs))
-    np.minimum.at(shortest, pairs, np.arange(len(pairs))[:, None])
-    first = shortest[pairs] == np.arange(len(pairs))[:, None]
-    mutual = first.all(axis=1)
-    # Where three objects meet, the third dent is left over. It is cut to the middle of the others' chord.
-    rows, sides = np.nonzero(first & ~mutual[:, None])
-    spare, chord = pairs[rows, sides], shortest[pairs[rows, 1 - sides]]
-    middles = places[pairs[chord]].mean(axis=1)
-    ends, aside = pairs[chord], places[spare] - middles
-    leaning = ((dents.inward[ends] * aside[:, None].conj()).real > 0.3 * np.abs(aside)[:, None]).all(axis=1)
-    near = mutual[chord] & leaning & (np.abs(aside) < 1.5 * np.abs(np.diff(places[ends])[:, 0]))
-    chords = np.vstack([places[pairs[mutual]], np.column_stack([places[spare], middles])[near]])
-    return cut_along(clumps, chords, dents.owners[np.append(pairs[mutual, 0], spare[near])])
+    # A dent is cut from once: a chord must be the shortest at both its ends.
+    shortest, rows = np.full(len(places), len(pairs)), np.arange(len(pairs))[:, None]
+    np.minimum.at(shortest, pairs, rows)
+    pairs = pairs[(shortest[pairs] == rows).all(axis=1)]
+    return cut_along(clumps, places[pairs], dents.owners[pairs[:, 0]])
 
 
 def cut_along(clumps: Ragged, chords: Array, owners: Ints) -> tuple[Ragged, Ints]:

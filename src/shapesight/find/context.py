@@ -58,7 +58,7 @@ def _rival_features(
         np.maximum.at(out, one[where], values[where])
         return out
 
-    def total(where: Array, values: Floats = theirs) -> Floats:
+    def total(where: Array, values: Floats = theirs) -> Array:
         return np.bincount(one[where], values[where], count)
 
     same, taken = jaccard > 0.65, picked[other]

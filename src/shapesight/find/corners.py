@@ -4,11 +4,12 @@ import numpy as np
 
 from shapesight.core.jit import kernel
 from shapesight.core.outlines import Outlines
-from shapesight.core.types import Floats, Ints
+from shapesight.core.types import Array, Ints
 
-_HELD_BACK = 0.15  # Sides read so near a bend lean outwards a little.
+_HELD_BACK = 0.18  # Sides read so near a bend lean outwards a little.
 _STRAIGHT = 0.12  # Pixels by which the middle of a side may stray.
 _ROUNDED = 1.1  # Pixels. A corner cut back further than this is really round.
+_TIE = 0.15  # Pixels. Two points may each find the other nearer to their corner.
 _SINE = 0.7  # Of the least turn.
 
 
@@ -21,7 +22,7 @@ def sharpen_corners(outlines: Outlines) -> Outlines:
 
 
 @kernel
-def _sharpen(points: Floats, offsets: Ints, out: Floats) -> None:
+def _sharpen(points: Array, offsets: Ints, out: Array) -> None:
     for index in range(len(offsets) - 1):
         ring, moved = points[offsets[index] : offsets[index + 1]], out[offsets[index] :]
         size = len(ring)
@@ -39,7 +40,7 @@ def _sharpen(points: Floats, offsets: Ints, out: Floats) -> None:
             start, end = (a + b + c + d + e) / 5, (p + q + r + s + t) / 5
             corner = start + into * ((away * (end - start).conjugate()).imag / turn.imag)
             gap = abs(corner - ring[at])
-            if gap < min(_ROUNDED, abs(corner - ring[at - 1])) and gap <= abs(corner - ring[at + 1]):
+            if gap < min(_ROUNDED, _TIE + abs(corner - ring[at - 1]), _TIE + abs(corner - ring[at + 1])):
                 corner += _HELD_BACK * (ring[at] - corner)
                 for step in range(3):
                     moved[(at - step) % size] = corner + (e - corner) * (step / 3)

@@ -77,7 +77,7 @@ class Dents:
         return np.column_stack([a, b])[kept[np.argsort(np.abs(chords[kept]), kind="stable")]]
 
     def are_necks(self, pairs: Ints) -> Bools:
-        """Whether the object widens on both sides of each pair: not so at a bolt's head, or along a thread."""
+        """Whether the object widens on both sides of each pair: not so at a bolt's head or its thread."""
         a, b = pairs.T
         chords = self.places[b] - self.places[a]
         lengths = np.abs(chords)

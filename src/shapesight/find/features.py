@@ -22,8 +22,8 @@ from shapesight.measure.geometry import measure_outlines
 
 _POINTS = 24
 # Where each normal is read: so many pixels plus so many thicknesses out from the outline.
-_PIXELS = np.float32([-0.5, -1.6, -0.8, 0.8, 2.4, 3.0, 5.0, 9.0, 18.0])
-_THICKNESSES = np.float32([-0.5, -0.15, -0.03, 0.03, 0.1, 0.35, 0.9, 1.8, 3.0])
+_PIXELS = np.array([-0.5, -1.6, -0.8, 0.8, 2.4, 3.0, 5.0, 9.0, 18.0], np.float32)
+_THICKNESSES = np.array([-0.5, -0.15, -0.03, 0.03, 0.1, 0.35, 0.9, 1.8, 3.0], np.float32)
 _DEEP, _UNDER, _IN, _OUT, _BEYOND, _NEAR, _FAR = range(7)
 _ALONG = np.linspace(-0.36, 0.36, 9, dtype=np.float32)
 _TINY = np.float32(1e-5)
@@ -303,7 +303,7 @@ def _ground_features(
         "ground_low": np.minimum(low, high),
         "ground_middle": middle,
         "ground_high": np.maximum(low, high),
-        "ground_whole": (direction * np.float32(view.tone.ground)).sum(axis=1) / contrast - ground,
+        "ground_whole": (direction * np.array(view.tone.ground, np.float32)).sum(axis=1) / contrast - ground,
         "lean": direction[:, 0] * view.tone.lean,
         "over_noise": contrast / noise,
         "over_quiet": contrast / quiet,

@@ -52,6 +52,7 @@ def find_blocks(
     planes = Planes.of(picture, settings.channel)
     rows = max(1, tile * tile // picture.width)
     given = given_runs(planes, settings)
+    parts: Iterator[Objects]
     if given is None:
         from shapesight.find.scene import scene_bands
 

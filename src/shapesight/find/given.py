@@ -35,7 +35,9 @@ def given_runs(planes: Planes, settings: FindSettings) -> tuple[Ragged, dict[str
         order = reading_order(runs)
         return runs.take(order), {"label": labels[order]}
     pixels = (
-        mask_runs(picture, settings.polarity) if settings.threshold is None else _beyond(planes, settings)
+        mask_runs(picture, settings.polarity)
+        if settings.threshold is None
+        else _beyond(planes, settings.threshold, settings.polarity)
     )
     if pixels is None or not settings.split:
         return None if pixels is None else (pixels, {})
@@ -47,17 +49,15 @@ def given_runs(planes: Planes, settings: FindSettings) -> tuple[Ragged, dict[str
     return runs.take(order), {"flags": np.where(split[order], "split", "").astype(object)}
 
 
-def _beyond(planes: Planes, settings: FindSettings) -> Ragged:
+def _beyond(planes: Planes, threshold: float, polarity: str) -> Ragged:
     """The objects past the user's threshold. Unless told, they lie on the side that has fewer pixels."""
 
     def side(bright: bool) -> Ragged:
         compare = np.greater if bright else np.less
-        return _where_runs(
-            planes.picture, lambda values: compare(grey(planes.chosen(values)), settings.threshold)
-        )
+        return _where_runs(planes.picture, lambda values: compare(grey(planes.chosen(values)), threshold))
 
-    if settings.polarity != "auto":
-        return side(settings.polarity == "bright")
+    if polarity != "auto":
+        return side(polarity == "bright")
     return min(side(True), side(False), key=lambda runs: areas(runs).sum())
 
 

@@ -31,12 +31,12 @@ def widen(box: Box, margin: int, width: int, height: int) -> Box:
 def centred_in(boxes: Floats | Ints, cell: Box) -> Bools:
     """Which of the (n, 4) boxes belong to a cell: each belongs to one."""
     centres = (boxes[:, :2] + boxes[:, 2:]) / 2
-    return ((centres >= cell[:2]) & (centres < cell[2:])).all(axis=1)
+    return np.logical_and.reduce((centres >= cell[:2]) & (centres < cell[2:]), axis=1)
 
 
 def meeting(boxes: Floats | Ints, box: Box) -> Bools:
     """Which of the (n, 4) boxes overlap ``box``."""
-    return ((boxes[:, :2] < box[2:]) & (boxes[:, 2:] > box[:2])).all(axis=1)
+    return np.logical_and.reduce((boxes[:, :2] < box[2:]) & (boxes[:, 2:] > box[:2]), axis=1)
 
 
 def meeting_any(boxes: Ints, others: Ints) -> Bools:

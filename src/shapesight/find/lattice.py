@@ -9,6 +9,7 @@ import numpy as np
 from shapesight.core.pool import Mapper
 from shapesight.core.runs import connect, paint, row_runs
 from shapesight.core.types import Bools, Box, Floats
+from shapesight.filters.maxima import dilate
 from shapesight.find.grid import widen
 from shapesight.find.ground import PITCH, STEP, sample_quantiles, spread
 from shapesight.find.planes import Planes, fill_gaps
@@ -74,8 +75,8 @@ def _block_medians(planes: Planes, block: Box) -> tuple[Floats, float]:
 
 
 def _continued(medians: Floats, tolerance: float) -> Floats:
-    def close(a: Floats, b: Floats) -> Bools:
-        return np.abs(a - b).max(axis=0) <= tolerance
+    def close(a: Floats, b: Floats, share: float = 1) -> Bools:
+        return np.abs(a - b).max(axis=0) <= share * tolerance
 
     # A picture of the nodes, with a pixel between each two that is set if they are level.
     links = np.zeros(2 * np.array(medians.shape[1:]) - 1, bool)
@@ -84,6 +85,8 @@ def _continued(medians: Floats, tolerance: float) -> Floats:
     links[::2, 1::2] = close(medians[..., 1:], medians[..., :-1])
     surfaces = paint(connect(row_runs(links)[0]), (0, 0, links.shape[1], links.shape[0]))[::2, ::2]
     level = surfaces == np.bincount(np.hstack([*surfaces[[0, -1]], *surfaces.T[[0, -1]]])).argmax()
-    # Objects can wall off a part of the ground.
-    level |= close(medians, fill_gaps(np.where(level, medians, np.nan))[0])
+    # A node beside an object is drawn towards it; and objects can wall off a part of the ground.
+    clear = ~dilate(~level, 1)
+    level = clear if 4 * clear.sum() > level.sum() else level
+    level |= close(medians, fill_gaps(np.where(level, medians, np.nan))[0], 0.3)
     return fill_gaps(np.where(level, medians, np.nan))[0]

@@ -8,7 +8,7 @@ from shapesight.core.jit import kernel
 from shapesight.core.objects import Objects
 from shapesight.core.outlines import Outlines
 from shapesight.core.ragged import Ragged, offsets_of
-from shapesight.core.runs import areas, boxes, paint, rasterise, rescale, shift
+from shapesight.core.runs import areas, boxes, paint, rasterise, shift
 from shapesight.core.tracing import edge_midpoints, pixel_edges, smooth_rings
 from shapesight.core.types import Floats, Ints
 from shapesight.find.candidates import Candidates
@@ -62,7 +62,7 @@ def outline_group(group: Group, height: float) -> Objects:
     outlines, contacts = _snapped(pixel_edges(kept), fields)
     points = (outlines.rings.values + window[:2]).clip(0, group.planes.size(level))
     outlines = outlines.with_points(points * 2**level)
-    objects = Objects(rescale(shift(kept, *window[:2]), level), outlines, subpixel=True)
+    objects = Objects(rasterise(outlines) if level else shift(kept, *window[:2]), outlines, subpixel=True)
     return objects.with_flag("border", contacts[:, 0] > 0).with_flag("split", contacts[:, 1] > 0)
 
 

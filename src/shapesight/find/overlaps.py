@@ -46,7 +46,12 @@ def find_overlaps(candidates: Candidates, others: Candidates | None = None) -> O
     if others is not None:
         return Overlaps(one, other, of_one, of_other)
     order = np.argsort(np.concatenate([one, other]), kind="stable")
-    halves = (one, other), (other, one), (of_one, of_other), (of_other, of_one)
+    halves: tuple[tuple[Array, Array], ...] = (
+        (one, other),
+        (other, one),
+        (of_one, of_other),
+        (of_other, of_one),
+    )
     return Overlaps(*(np.concatenate(each)[order] for each in halves))
 
 

@@ -13,6 +13,7 @@ from shapesight.core.ragged import Ragged, offsets_of
 from shapesight.core.runs import areas, boxes, connect, merged, row_runs
 from shapesight.core.tracing import mask_outlines, pixel_edges
 from shapesight.core.types import Bools, Box, Floats, Ints
+from shapesight.filters.maxima import dilate
 from shapesight.find.clumps import split_clumps
 from shapesight.find.grid import meeting, meeting_any
 from shapesight.find.planes import halve
@@ -21,6 +22,7 @@ from shapesight.measure.hull import hull_columns
 STRAY = 6.5
 """Deviations that noise alone does not reach in a gigapixel."""
 
+_EIGHTH = 0.32  # Deviations from the middle that hold a quarter of normal noise.
 _CLEAR = 14.0  # The least contrast of a plain object, in deviations of the noise.
 _FOOT, _FAINTEST = 0.2, 0.33  # Of a cell's strongest contrast: where objects begin, and the least of one.
 _FLAT, _SEAM = 0.72, 0.85  # Of an object's own contrast: the least in a blotch, and the most in a seam.
@@ -28,7 +30,8 @@ _SKIRT = 0.22  # Of its own contrast: the most that blur carries two pixels out.
 _SHADOW, _TRACE = 0.15, 0.03  # Of the strongest contrast: what may lie beside an object, and anywhere.
 _LEAST_AREA, _MOST_HOLES = 12, 4
 _BAYS = 0.13  # The mean gap in pixels between outline and hull: digitising gives half this.
-_THIN, _FEW = 7.0, 0.02
+_THIN, _FIBRE = 7.0, 50  # Pixels; and the perimeter of a fibre, in thicknesses.
+_FEW = 0.02
 _REACH = np.array([-8, -8, 8, 8])
 _CHUNK = 3000
 
@@ -40,6 +43,9 @@ def plain_pixels(relief: Floats, cell: Box, noises: Floats) -> Bools | None:
     """
     own = np.s_[cell[1] : cell[3], cell[0] : cell[2]]
     distance = np.abs(relief[0]) if len(relief) == 1 else np.sqrt(np.einsum("pyx,pyx->yx", relief, relief))
+    # Noise that an enlargement or JPEG has smeared is stronger than its fine bends show.
+    spreads = np.quantile(np.abs(relief[:, ::9, ::9]), 0.25, axis=(1, 2)) / _EIGHTH
+    noises = spreads.clip(noises, 2.5 * noises)
     top, noise = float(distance.max()), float(np.linalg.norm(noises))
     pieces = connect(row_runs(distance > max(_FOOT * top, STRAY * noise))[0])
     pieces = pieces.take(np.flatnonzero(meeting(boxes(pieces), cell + _REACH)))
@@ -52,17 +58,17 @@ def plain_pixels(relief: Floats, cell: Box, noises: Floats) -> Bools | None:
     if min(grey.max(), -grey.min()) > 0.2 * faintest:  # Of two polarities, one may be shadows.
         return None
     mask.flat[_seams(shares, noise / faintest)] = False
-    if ((shares < _FLAT - 4.5 * noise / faintest) & ~_grown(~mask, 1, 2))[own].any():
+    if ((shares < _FLAT - 4.5 * noise / faintest) & ~dilate(~mask, 3))[own].any():
         return None
-    rim = _grown(mask, 1, 1)
-    near = _grown(rim, 1)
+    rim = dilate(mask, 2)
+    near = dilate(rim, 1)
     # What is left round a glint is the rest of its object.
     stray = ((shares > _SKIRT + 3 * noise / faintest) & ~rim) | (
         (distance > STRAY * noise + _SHADOW * top) & ~near
     )
     if stray[own].any():
         return None
-    return mask[own] if _is_noise((relief * ~_grown(near, 4))[:, *own], noises, top) else None
+    return mask[own] if _is_noise((relief * ~dilate(near, 4))[:, *own], noises, top) else None
 
 
 def plain_objects(runs: Iterable[Ints], doubtful: Ints, frame: Box, mapper: Mapper) -> tuple[Ragged, Ints]:
@@ -74,11 +80,12 @@ def plain_objects(runs: Iterable[Ints], doubtful: Ints, frame: Box, mapper: Mapp
     chunks = (clumps.part(start, min(start + _CHUNK, len(clumps))) for start in starts)
     parts, shapes, origins = zip(*mapper(_split, chunks), strict=True)
     objects, origin = Ragged.concat(parts), np.concatenate([*map(np.add, origins, starts)])
-    holes, bays, thickness = np.hstack(shapes)
+    holes, perimeter, bays = np.hstack(shapes)
+    thickness = 2 * areas(objects) / perimeter
     # A plate of seeds looks like one object full of holes.
     unsure[origin[holes > _MOST_HOLES]] = True
     # So few pixels do not show whether a dent is a neck; their grey values may.
-    knobbly = (bays > _BAYS) & (thickness < _THIN)
+    knobbly = (bays > _BAYS) & (thickness < _THIN) & (perimeter < _FIBRE * thickness)
     unsure[origin[knobbly]] |= knobbly.sum() > _FEW * len(objects)
     # The edge of a table holds much of the border, and so do the gaps between crowded objects.
     held = _border_shares(objects, frame)
@@ -87,13 +94,13 @@ def plain_objects(runs: Iterable[Ints], doubtful: Ints, frame: Box, mapper: Mapp
 
 
 def _split(clumps: Ragged) -> tuple[Ragged, Floats, Ints]:
-    """The objects; their holes, mean gaps to their hulls and thicknesses; and the clump that each came from."""
+    """The objects; their holes, perimeters and mean gaps to their hulls; and the clump of each."""
     outlines = mask_outlines(pixel_edges(clumps))
     runs, origins = split_clumps(clumps, outlines)
     outlines = outlines if runs is clumps else mask_outlines(pixel_edges(runs))
     columns = hull_columns(outlines)
     bays = columns["area_convex"] - np.bincount(outlines.owners, outlines.ring_areas().clip(0), len(runs))
-    return runs, np.array([columns["holes"], *([bays, 2 * areas(runs)] / columns["perimeter"])]), origins
+    return runs, np.array([columns["holes"], columns["perimeter"], bays / columns["perimeter"]]), origins
 
 
 def _border_shares(objects: Ragged, frame: Box) -> Floats:
@@ -106,22 +113,11 @@ def _border_shares(objects: Ragged, frame: Box) -> Floats:
 def _seams(shares: Floats, noise: float) -> Ints:
     """The flat places of the valleys in objects: where two meet, blur fills much of the gap between them."""
     flat, width = shares.ravel(), shares.shape[1]
-    places = np.flatnonzero((shares > 0.5) & (shares < min(_SEAM, 1 - 5 * noise)))
+    places = np.flatnonzero((shares > 0.5) & (shares < min(_SEAM, 1 - STRAY * noise)))
     steps = 2 * np.array([1, width - 1, width, width + 1])[:, None]
     banks = np.minimum(*(flat.take(places + way * steps, mode="clip") for way in (1, -1)))
     # In one direction alone, any concave corner is a valley.
     return places[(banks > flat[places] + 0.06 + 2 * noise).sum(axis=0) > 1]
-
-
-def _grown(mask: Bools, *steps: int) -> Bools:
-    for step in steps:
-        wide = mask.copy()
-        wide[:, step:] |= mask[:, :-step]
-        wide[:, :-step] |= mask[:, step:]
-        mask = wide.copy()
-        mask[step:] |= wide[:-step]
-        mask[:-step] |= wide[step:]
-    return mask
 
 
 def _is_noise(rest: Floats, noises: Floats, top: float) -> bool:

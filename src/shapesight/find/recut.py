@@ -36,11 +36,11 @@ def recut(objects: Objects, judge: Judge) -> tuple[Ragged, Ints] | None:
     bounds, gone = boxes(objects.runs), np.zeros(len(objects), bool)
     parts: list[Ragged] = []
     origins: list[int] = []
-    for row in np.flatnonzero(strange):
+    for row in np.flatnonzero(strange).tolist():
         if gone[row]:
             continue
         beside = np.flatnonzero(meeting(bounds, tuple(bounds[row] + [-1, -1, 1, 1])) & ~gone)
-        others = [other for other in beside if other != row]
+        others = [other for other in beside.tolist() if other != row]
         # By itself first; then with each neighbour, which may hold a piece of it; then with every stranger.
         groups = [[row], *([row, other] for other in others)]
         groups += [[row, *(other for other in others if strange[other])]] * int(strange[others].sum() > 1)

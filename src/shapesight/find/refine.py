@@ -44,7 +44,7 @@ def halfway_fields(
     grainy for one level to mean much, it follows the label. Its zero lies at ``height`` of the way from
     ground to object; at a height of 0 it follows the label everywhere.
     """
-    crops = boxes.astype(np.int64) + margins(bands)[:, None] * [-1, -1, 1, 1]
+    crops: Array = boxes.astype(np.int64) + margins(bands)[:, None] * [-1, -1, 1, 1]
     sizes = (crops[:, 2] - crops[:, 0]) * (crops[:, 3] - crops[:, 1])
     offsets, room = offsets_of(sizes), int(sizes.max(initial=0))
     values, runs = np.empty(offsets[-1], np.float32), np.empty((offsets[-1] // 2, 3), np.int32)
@@ -215,7 +215,7 @@ def _project(flags: Array, images: Floats, planes: int, size: int, width: int) -
             values = images[_IMAGES + plane]
             ground = np.float32(_dot(outer, values, size) / outside)
             contrast = np.float32(_dot(inner, values, size) / inside - ground)
-            squares += contrast * contrast
+            squares += np.float64(contrast * contrast)
             for at in range(size):
                 share[at] += (values[at] - ground) * contrast
         scale = np.float32(1 / squares)

@@ -9,11 +9,11 @@ import numpy as np
 
 from shapesight.core.objects import Objects
 from shapesight.core.pool import Mapper
-from shapesight.core.runs import merged, reading_order
+from shapesight.core.runs import merged, owners_at, reading_order
 from shapesight.core.types import Array, Ints
 from shapesight.find.candidates import Candidates
 from shapesight.find.given import outline_runs
-from shapesight.find.grid import cuts, meeting
+from shapesight.find.grid import CELL, cuts, meeting
 from shapesight.find.outline import Group, bands_for, outline_group
 from shapesight.find.planes import Planes
 from shapesight.find.recut import Judge, recut
@@ -24,7 +24,7 @@ from shapesight.find.settings import FindSettings
 from shapesight.find.survey import survey_picture
 from shapesight.measure.table import locate
 
-_WIDEST = 4096  # Pixels. A wider object is outlined on a halved picture, to bound the memory.
+_LARGEST = 2048**2  # An object in a larger box is outlined on a halved picture, to bound time and memory.
 
 
 def scene_bands(
@@ -60,7 +60,9 @@ def _groups(planes: Planes, chosen: Candidates) -> Iterator[tuple[int, Group]]:
         return
     bounds = chosen.boxes()
     reach = bounds + margins(bands_for(chosen["level"]))[:, None] * [-1, -1, 1, 1]
-    levels = np.ceil(np.log2((bounds[:, 2:] - bounds[:, :2]).max(axis=1) / _WIDEST)).clip(0).astype(np.int64)
+    sides = bounds[:, 2:] - bounds[:, :2]
+    levels = np.ceil(np.log2(sides.prod(axis=1) / _LARGEST) / 2).clip(0).astype(np.int64)
+    alone = sides.max(axis=1) > 2 * CELL
     rows, columns = cuts(planes.picture.height), cuts(planes.picture.width)
     row, column = (
         np.searchsorted(*each, "right") - 1 for each in ((rows, bounds[:, 1]), (columns, bounds[:, 0]))
@@ -73,7 +75,7 @@ def _groups(planes: Planes, chosen: Candidates) -> Iterator[tuple[int, Group]]:
 
     for band in _equal_keys(row):
         nearby = around(band, np.arange(len(chosen)))
-        for part in _equal_keys(column[band] * 64 + levels[band]):
+        for part in _equal_keys(np.where(alone[band], -1 - band, column[band])):
             own = band[part]
             near = around(own, nearby)
             yield (
@@ -108,13 +110,12 @@ def _unsplit(objects: Objects) -> Objects:
     if not len(members):
         return objects
     clumps = merged(members.runs.values)
-    # A clump's first pixel is the first of one of its members.
-    starts = (each.values[each.offsets[:-1], :2].tolist() for each in (members.runs, clumps))
-    rows = {tuple(start): row for row, start in enumerate(next(starts))}
-    first = members[[rows[tuple(start)] for start in next(starts)]]
+    y, x, _ = members.runs.values[members.runs.offsets[:-1]].T
+    owners = owners_at(clumps, x, y)
+    first = members[np.unique(owners, return_index=True)[1]]
     joined = replace(outline_runs(clumps), columns=first.columns, subpixel=True)
     joined = joined.with_columns({**locate(joined), "flags": np.full(len(joined), "", object)})
-    cut = np.bincount(owners, members.flagged("border")[members.runs.owners[order]]) > 0
+    cut = np.bincount(owners, members.flagged("border")) > 0
     return Objects.concat([objects[~split], joined.with_flag("border", cut)])
 
 

@@ -109,7 +109,7 @@ class DefaultScorer:
                 {k.partition(".")[2]: v for k, v in arrays.items() if k.startswith(name + ".")}
             )
 
-        return cls(*map(forest, ("gate", "first", "exact", "real")))
+        return cls(forest("gate"), forest("first"), forest("exact"), forest("real"))
 
 
 @cache

@@ -95,13 +95,14 @@ class _Search:
         return self.scorer.choose(Candidates.concat(parts))
 
     def _is_needed(self, level: int, parts: list[Candidates], pyramid: Pyramid) -> bool:
-        """Whether a costly level could add to the coarser ones, going by them and by its busiest places."""
+        """Whether a costly level could add to the coarser ones, going by them and by a few trials."""
         chosen = self._choose(parts)
         settled = len(chosen) >= 3 or chosen.areas().sum() > 0.002 * np.prod(pyramid.planes.size(0))
         if not settled or np.quantile(chosen["thickness"], 0.1) < _WELL_SEEN << level + 1:
             return True
         busiest = sorted((cell.specks for cell in self.survey.cells.values() if cell.specks[0]), reverse=True)
-        places = [(x >> level, y >> level) for _, x, y in busiest[:_TRIALS]]
+        points = np.array([(x, y, x, y) for _, x, y in busiest], int).reshape(-1, 4)
+        places = (points[~meeting_any(points, chosen.boxes())][:_TRIALS, :2] >> level).tolist()
         reach = _TRIAL_REACH
         trial = [pyramid.patch(level, (x - reach, y - reach, x + reach, y + reach), 0) for x, y in places]
         again = self._choose(parts + self._look(trial))

@@ -8,7 +8,7 @@ import numpy as np
 
 from shapesight.core.objects import Objects
 from shapesight.core.picture import Picture
-from shapesight.core.runs import areas, boxes, connect, paint, rescale, row_runs
+from shapesight.core.runs import areas, boxes, connect, paint, rasterise, row_runs
 from shapesight.core.types import Bools, Floats
 from shapesight.filters.edges import edge_strength
 from shapesight.filters.smoothing import smooth
@@ -43,7 +43,9 @@ def plain_objects(picture: Picture) -> Objects | None:
     border = (boxes(runs) == (0, 0, *distance.shape[::-1])).any(axis=1)
     outlines = outline_runs(runs).outlines
     outlines = outlines.with_points(outlines.rings.values * 2**level)
-    return Objects(rescale(runs, level), outlines, subpixel=True, picture=picture).with_flag("border", border)
+    return Objects(
+        rasterise(outlines) if level else runs, outlines, subpixel=True, picture=picture
+    ).with_flag("border", border)
 
 
 def _from_ground(planes: Floats) -> tuple[Floats, float]:

@@ -8,6 +8,7 @@ import io
 import logging
 import re
 import struct
+import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -25,6 +26,7 @@ from shapesight.io.guards import check_extent, check_unpacked, import_extra, rea
 # libpng's remarks on valid files would otherwise be printed.
 logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
 
+_LIMIT = threading.Lock()
 _ORIENTATION = 0x0112
 _HEIF = rb"....ftyp(heic|heix|hevc|heim|heis|mif1|msf1)"
 _PLUGINS = {
@@ -56,9 +58,7 @@ def read_bitmaps(name: str, head: bytes, *, indices: bool = False) -> Iterator[t
     damaged = f"damaged or incomplete {kind.upper()} file"
     with reading(name, damaged):
         data = Path(name).read_bytes()
-        # Image.open would apply Pillow's own limit of size, which is global and below a large scan's.
-        plugin = importlib.import_module(f"PIL.{kind}ImagePlugin")
-        image = getattr(plugin, f"{kind}ImageFile")(io.BytesIO(data))
+        image = _header(data, kind)
         frames = getattr(image, "n_frames", 1)
     with reading(name):
         check_extent(image.size, frames)
@@ -72,6 +72,17 @@ def read_bitmaps(name: str, head: bytes, *, indices: bool = False) -> Iterator[t
             pixels = _decode(image, data, indices) if frames == 1 else _load(image, indices)
             pixels = upright(pixels, _orientation(image))
         yield pixels, pixels.shape[2:] in ((2,), (4,))
+
+
+def _header(data: bytes, kind: str) -> Any:
+    """Pillow's limit of size is global, and below a large scan's or a new phone's. Ours take its place."""
+    plugin = importlib.import_module(f"PIL.{kind}ImagePlugin")
+    with _LIMIT:
+        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+        try:
+            return getattr(plugin, f"{kind}ImageFile")(io.BytesIO(data))
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
 
 
 def _orientation(image: Image.Image) -> object:

@@ -59,7 +59,7 @@ class Committee:
         given = network.classes_[-network.n_outputs_ :]  # Two classes share one output.
         outer[:, given], bias[given] = network.coefs_[1], network.intercepts_[1]
         arrays = limits, inner, network.intercepts_[0] - centre @ inner, outer, bias
-        return cls(*(np.float32(each[None]) for each in arrays))
+        return cls(*(np.asarray(each[None], np.float32) for each in arrays))
 
     @classmethod
     def join(cls, parts: Sequence["Committee"]) -> Self:

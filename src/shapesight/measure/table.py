@@ -48,7 +48,7 @@ def measure_objects(objects: Objects, *, scale: Floats | None = None, unit: str 
     stretch, unknown = None, np.zeros(len(objects), bool)
     if scale is not None:
         stretch = np.broadcast_to(_without_turn(scale), (len(objects), 2, 2))
-        unknown = ~np.isfinite(stretch).all(axis=(1, 2))  # Such as beyond the edge of the Earth.
+        unknown[:] = ~np.isfinite(stretch).all(axis=(1, 2))  # Such as beyond the edge of the Earth.
         stretch = np.where(unknown[:, None, None], np.eye(2), stretch)
 
     def part(start: int, stop: int) -> dict[str, Array]:

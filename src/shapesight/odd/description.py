@@ -11,6 +11,7 @@ from shapesight.core.objects import Objects
 from shapesight.core.outlines import Outlines
 from shapesight.core.pool import imap
 from shapesight.core.ragged import Ragged
+from shapesight.core.runs import owners_at
 from shapesight.core.shape import Shape
 from shapesight.core.types import Array, Bools, Floats, Ints
 from shapesight.core.units import PIXELS
@@ -223,18 +224,10 @@ def in_pixels(points: Array, records: Array, to_pixels: Floats) -> Floats:
 
 def _contacts(runs: Ragged, rows: Array, split: Bools) -> Bools:
     """Which points of the split objects' outer rings lie near a pixel of another object."""
-    starts = (runs.values[:, 0].astype(np.int64) << 32) + runs.values[:, 1]
-    order = np.argsort(starts)
-    starts, lengths, owners = starts[order], np.diff(runs.values[order, 1:])[:, 0], runs.owners[order]
     points = as_complex(in_pixels(ring_points(rows["outer"]), rows["outer"], rows["to_pixels"]))
-    outward = outward_normals(points)
-    near = np.zeros(points.shape, bool)
-    for reach in _CONTACT / 2, _CONTACT:
-        x, y = np.floor(as_points(points + reach * outward)).astype(np.int64).transpose(2, 0, 1)
-        keys = (y << 32) + x
-        run = (np.searchsorted(starts, keys, side="right") - 1).clip(0)
-        inside = (keys >= starts[run]) & (keys < starts[run] + lengths[run])
-        near |= inside & (owners[run] != np.flatnonzero(split)[:, None])
+    beyond = points + np.reshape([_CONTACT / 2, _CONTACT], (2, 1, 1)) * outward_normals(points)
+    owners = owners_at(runs, np.floor(beyond.real).astype(np.int64), np.floor(beyond.imag).astype(np.int64))
+    near = ((owners >= 0) & (owners != np.flatnonzero(split)[:, None])).any(axis=0)
     return np.any([np.roll(near, shift, axis=1) for shift in range(-2, 3)], axis=0)
 
 

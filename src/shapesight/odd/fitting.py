@@ -14,7 +14,7 @@ from shapesight.core.jit import fast_kernel
 from shapesight.core.types import Array, Bools, Floats, Ints
 from shapesight.measure.pose import as_points
 
-_STEPS = 4
+_STEPS, _SETTLED = 4, 0.004  # A step below this share of the radius is the last.
 _HARMONICS = np.arange(-7, 10)
 
 
@@ -148,23 +148,20 @@ def _step(moved: Floats, trust: Floats, found: Floats, system: Floats) -> None:
     scale = 1e-6
     for point in range(len(moved)):
         scale += 1.5 * trust[point] * abs(found[point, 1]) / len(moved)
-    for row in range(4):
-        for column in range(5):
-            # The damping holds still what the outline leaves free, such as a circle's angle.
-            system[row, column] = 0.05 if row == column else 0.0
+    # Sums in plain variables stay in registers.
+    aa = ab = ax = ay = ag = bb = bx = by = bg = xx = xy = xg = yy = yg = 0.0
     for point in range(len(moved)):
-        x, y, gap, nx, ny = (
-            moved[point, 0],
-            moved[point, 1],
-            found[point, 1],
-            found[point, 2],
-            found[point, 3],
-        )
+        gap, nx, ny = found[point, 1], found[point, 2], found[point, 3]
+        a, b = nx * moved[point, 0] + ny * moved[point, 1], ny * moved[point, 0] - nx * moved[point, 1]
         weight = trust[point] / (1 + (gap / scale) ** 2)
-        terms = (nx * x + ny * y, ny * x - nx * y, nx, ny, -gap)
-        for row in range(4):
-            for column in range(5):
-                system[row, column] += weight * terms[row] * terms[column]
+        wa, wb, wx, wy = weight * a, weight * b, weight * nx, weight * ny
+        aa, ab, ax, ay, ag = aa + wa * a, ab + wa * b, ax + wa * nx, ay + wa * ny, ag - wa * gap
+        bb, bx, by, bg = bb + wb * b, bx + wb * nx, by + wb * ny, bg - wb * gap
+        xx, xy, xg, yy, yg = xx + wx * nx, xy + wx * ny, xg - wx * gap, yy + wy * ny, yg - wy * gap
+    sums = aa, ab, ax, ay, ag, ab, bb, bx, by, bg, ax, bx, xx, xy, xg, ay, by, xy, yy, yg
+    for at in range(20):
+        # The damping holds still what the outline leaves free, such as a circle's angle.
+        system[at // 5, at % 5] = sums[at] + (0.05 if at % 6 == 0 else 0.0)
     for pivot in range(4):
         for row in range(4):
             factor = (system[row, pivot] - (row == pivot)) / system[pivot, pivot]
@@ -188,6 +185,7 @@ def _refine(
     for index in range(len(rings)):
         ring, trust, gaps = rings[index], trusts[index], all_gaps[index]
         a, b, x, y = poses[index, 0], poses[index, 1], 0.0, 0.0
+        settled = False
         for step in range(_STEPS + 1):
             for point in range(count):
                 moved[point, 0] = a * ring[point, 0] - b * ring[point, 1] + x
@@ -195,11 +193,13 @@ def _refine(
                 start = int(found[point, 0]) if step else point
                 at, gap, nx, ny = _nearest(moved[point, 0], moved[point, 1], template, start)
                 found[point, 0], found[point, 1], found[point, 2], found[point, 3] = at, gap, nx, ny
-            if step < _STEPS:
-                _step(moved, trust, found, system)
-                c, s = 1 + system[0, 4], system[1, 4]
-                a, b = c * a - s * b, s * a + c * b
-                x, y = c * x - s * y + system[2, 4], s * x + c * y + system[3, 4]
+            if settled or step == _STEPS:
+                break
+            _step(moved, trust, found, system)
+            c, s = 1 + system[0, 4], system[1, 4]
+            a, b = c * a - s * b, s * a + c * b
+            x, y = c * x - s * y + system[2, 4], s * x + c * y + system[3, 4]
+            settled = abs(c - 1) + abs(s) + abs(system[2, 4]) + abs(system[3, 4]) < _SETTLED
         poses[index, 0], poses[index, 1], poses[index, 2], poses[index, 3] = a, b, x, y
         # A missing limb shows from the template's side, and a narrow spike only from the ring's.
         for point in range(count):

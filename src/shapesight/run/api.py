@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from shapesight.core.errors import InputError, UsageError
 from shapesight.core.objects import Objects
 from shapesight.find.finder import find_objects
@@ -38,7 +40,10 @@ def find(image: Any, *, model: PathLike | Model | None = None, **settings: Any) 
     options = FindSettings(**settings)
     taught = model if isinstance(model, Model) else Model() if model is None else load_model(model)
     judge = None if taught.library is None else taught.library.misfit
-    return find_objects(as_picture(image, labels=options.labels), options, scorer=taught.scorer, judge=judge)
+    found = find_objects(as_picture(image, labels=options.labels), options, scorer=taught.scorer, judge=judge)
+    if taught.scorer and taught.scorer.names and "name" not in found.columns:  # A mask is not scored.
+        return found.with_columns({"name": np.full(len(found), "", object)})
+    return found
 
 
 def measure(labels: Any, image: Any = None, pixel_size: str | None = None) -> Objects:

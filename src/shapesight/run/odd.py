@@ -3,7 +3,9 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -111,9 +113,18 @@ def judge_files(
     paths: Sequence[Path], normal: Normal | None, pixel: Length | None, batch: Batch
 ) -> tuple[list[Path], Oddness]:
     """The files that could be read, and their oddness. No picture is kept, so any number fits in memory."""
-    done = list(batch.map("Reading shapes", lambda path: describe_shapes([read_shape(path)], normal), paths))
+
+    def read(path: Path) -> Shape | Description:
+        shape = read_shape(path)
+        return shape if shape.picture is None else describe_shapes([shape], normal)
+
+    done, parts = list(batch.map("Reading shapes", read, paths)), list[Description]()
     batch.begin("Comparing")
-    description = _calibrated(Description.concat([each for _, each in done]), pixel)
+    # Outlines alone are small enough to keep, and far quicker to describe together.
+    for described, group in groupby((each for _, each in done), lambda each: isinstance(each, Description)):
+        alike: list[Any] = list(group)
+        parts += alike if described else [describe_shapes(alike, normal)]
+    description = _calibrated(Description.concat(parts), pixel)
     return [path for path, _ in done], _judge_shapes(description, normal)
 
 

@@ -44,10 +44,8 @@ def table_block(table: Table) -> Block:
             numbers[key] = table.numbers(key, allow_empty=True)
     columns = {}
     for key, heading in table.headings.items():
-        if key == "frame":
+        if key in POINT_COLUMNS:
             columns[key] = numbers[key]
-        elif key in POINT_COLUMNS:
-            columns[key] = numbers[key].astype(str).astype(object)  # Every digit is kept.
         else:
             columns[heading] = table.text(key)
     return Block(columns, as_sightings(numbers, table.path))

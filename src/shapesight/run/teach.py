@@ -1,5 +1,6 @@
 """Teaching: from a folder of examples, from annotated scenes, from ribbon masks or from good parts."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -67,9 +68,7 @@ def teach(
     upright, method
         How a folder of examples names shapes; see ``Library``.
     """
-    sources = (
-        [] if source is None else [Path(source)] if isinstance(source, str | Path) else [*map(Path, source)]
-    )
+    sources = [Path(source)] if isinstance(source, str | os.PathLike) else [*map(Path, source or ())]
     _check_choices(sources, truth, ribbons, normal, upright or method is not None)
     if output is not None:
         given = [*sources, *(Path(each) for each in (normal, truth) if each is not None)]

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -80,7 +80,7 @@ def track(
     if isinstance(listed, Sequence) and all(isinstance(path, str | os.PathLike) for path in listed):
         paths = [entry.path for entry in find_inputs(listed)]
         if _is_table(paths, settings):
-            return pd.DataFrame(linking.whole(_whole_table(paths[0]))).astype({"x": float, "y": float})
+            return pd.DataFrame(linking.whole(_whole_table(paths[0])))
         frames = read_frames(paths, settings.labels, StrictBatch())
     else:
         frames = enumerate(as_picture(frame, labels=settings.labels) for frame in source)
@@ -111,10 +111,10 @@ def track_files(
         if _is_table(paths, settings):
             batch.begin("Tracking")
             try:
-                _write(table, linking.stream(_table_blocks(paths[0])), view)
+                _write(table, linking.stream(_table_blocks(paths[0])), view, _every_digit)
             except OutOfOrder:
                 view = TrackReport(label)
-                _write(table, [linking.whole(_whole_table(paths[0]))], view)
+                _write(table, [linking.whole(_whole_table(paths[0]))], view, _every_digit)
         else:
             frames = _first_shown(read_frames(paths, settings.labels, batch), view)
             _write(table, linking.frames(frame_blocks(frames, Job.of(settings), batch)), view)
@@ -158,8 +158,16 @@ def _first_shown(frames: Iterable[tuple[int, Picture]], view: TrackReport) -> It
         yield frame, picture
 
 
-def _write(path: Path, blocks: Iterable[Columns], view: TrackReport) -> None:
+def _every_digit(block: Columns) -> Columns:
+    """A user's places as text, if they have more decimals than our tables are sure to keep."""
+    long = (axis for axis in "xy" if axis in block and (block[axis].round(3) != block[axis]).any())
+    return block | {axis: block[axis].astype(str).astype(object) for axis in long}
+
+
+def _write(
+    path: Path, blocks: Iterable[Columns], view: TrackReport, cells: Callable[[Columns], Columns] = dict
+) -> None:
     with table_writer(path) as table:
         for block in blocks:
-            table.write(block)
+            table.write(cells(block))
             view.add(block)

@@ -27,7 +27,7 @@ def level_sets(relief: Floats, floor: float, *, filled: bool = False) -> Ragged:
         water = np.pad(np.full(relief.shape, _STEPS, np.uint8), 1)
         _drain(ladder, water)
         ladder = water
-    places = np.zeros(_STEPS + 1, np.int64)
+    places: Ints = np.zeros(_STEPS + 1, np.int64)
     _ladder_runs(ladder, places, np.empty((0, 3), np.int32))
     places = offsets_of(places)
     runs = np.empty((places[-1], 3), np.int32)
@@ -70,8 +70,8 @@ def _drain(land: Array, water: Array) -> None:
             row, behind, ground = water[y], water[y - step], land[y]
             for x in range(width):
                 row[x] = min(row[x], behind[x])
-            level, x = row[0], np.uint64(1 if step > 0 else width - 2)
+            level, at = row[0], np.uint64(1 if step > 0 else width - 2)
             for _ in range(width - 2):
-                level = max(min(level, row[x]), ground[x])
-                row[x] = level
-                x += np.uint64(step)
+                level = max(min(level, row[at]), ground[at])
+                row[at] = level
+                at += np.uint64(step)

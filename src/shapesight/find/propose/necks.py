@@ -9,22 +9,26 @@ from shapesight.core.ragged import Ragged
 from shapesight.core.runs import areas, group_runs, paint, row_runs, weld
 from shapesight.core.types import Array, Bools, Floats, Ints
 from shapesight.filters.edges import silhouettes
+from shapesight.filters.maxima import dilate
 from shapesight.filters.smoothing import smooth
 
+_SHARES = 0.3, 0.55
 _NECKS = 0.97, 0.88, 0.72, 0.45
 _PINHOLE = 30  # Pixels. A hole this small is texture, and would put a false neck on each side of it.
 
 
-def clump_pieces(relief: Floats, floor: float, share: float) -> Ragged:
-    """Cut up what stands above ``share`` of the highest relief nearby, in several ways."""
-    tops = _nearby_tops(relief)
-    mask = relief > np.maximum(np.float32(share) * tops, np.float32(floor))
-    holes = silhouettes(mask)
-    holes = holes.take(np.flatnonzero(areas(holes) <= _PINHOLE))
-    mask |= paint(holes, (0, 0, mask.shape[1], mask.shape[0])) > 0
+def clump_pieces(relief: Floats, floor: float) -> Ragged:
+    """Cut up what stands above a share of the highest relief nearby, in several ways."""
+    tops, pieces = smooth(dilate(relief, 6), 2.0), []
     # A dip in the grey values marks a neck as well as a dent in the outline does.
     shade = (relief / np.maximum(tops, np.float32(floor))).clip(0.2, 1)
-    return Ragged.concat(cut_at_necks(mask, _NECKS, shade))
+    for share in _SHARES:
+        mask = relief > np.maximum(np.float32(share) * tops, np.float32(floor))
+        holes = silhouettes(mask)
+        holes = holes.take(np.flatnonzero(areas(holes) <= _PINHOLE))
+        mask |= paint(holes, (0, 0, mask.shape[1], mask.shape[0])) > 0
+        pieces += cut_at_necks(mask, _NECKS, shade)
+    return Ragged.concat(pieces)
 
 
 def cut_at_necks(mask: Bools, necks: Sequence[float], shade: Floats | None = None) -> list[Ragged]:
@@ -50,15 +54,6 @@ def cut_at_necks(mask: Bools, necks: Sequence[float], shade: Floats | None = Non
         _join(passes, saddles, order, peaks, neck, roots)
         cuttings.append(weld(group_runs(runs, roots[owners])[0]))
     return cuttings
-
-
-def _nearby_tops(relief: Floats) -> Floats:
-    tops = relief.copy()
-    for reach in 1, 2, 3:
-        for lines in tops, tops.T:
-            np.maximum(lines[reach:], lines[:-reach], out=lines[reach:])
-            np.maximum(lines[:-reach], lines[reach:], out=lines[:-reach])
-    return smooth(tops, 2.0)
 
 
 @kernel

@@ -34,8 +34,7 @@ def _filled(view: View, plane: int, sign: int) -> Ragged:
 
 
 def _necks(view: View, plane: int, sign: int) -> Ragged:
-    relief = view.relief(plane, sign)
-    return Ragged.concat([clump_pieces(relief, view.floor(plane), share) for share in (0.3, 0.55)])
+    return clump_pieces(view.relief(plane, sign), view.floor(plane))
 
 
 def _frames(view: View, plane: int, sign: int) -> Ragged:

@@ -1,18 +1,21 @@
 """Closed contours round the centres of blobs: whole outlines for rounded objects, however they crowd."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from shapesight.core.jit import kernel
 from shapesight.core.outlines import Outlines
 from shapesight.core.ragged import Ragged
 from shapesight.core.runs import rasterise
-from shapesight.core.types import Floats, Ints
+from shapesight.core.types import Array, Floats, Ints
 from shapesight.find.sampling import sample
 from shapesight.find.view import View
 
 _RAYS = np.exp(2j * np.pi * np.arange(24) / 24).astype(np.complex64)
 _RADII = np.geomspace(0.36, 2.6, 17).astype(np.float32)  # In blob radii.
-_LANES = 64
+_SPOKES = (_RAYS[:, None] * _RADII)[..., None]
+_LANES = 128
 _BEND = 0.09  # The price of one step in or out between neighbouring rays, against an edge worth 1.
 
 
@@ -21,16 +24,11 @@ def star_contours(view: View, plane: int, sign: int) -> Ragged:
     sigmas = (2.2, 3.2) if view.level else (1.1, 1.6, 2.2, 3.2)
     found = [_blobs(view, plane, sign, sigma) for sigma in sigmas]
     centres = np.concatenate(found)
-    radii = np.repeat(np.float32(sigmas) * 2, [len(each) for each in found])
-    weights = np.full((len(centres), 1), sign, np.float32)
+    radii = np.repeat(np.array(sigmas, np.float32) * 2, [len(each) for each in found])
     for _ in range(2):  # A peak can lie off centre, so look again from the middle of the first contour.
-        points = centres[:, None, None] + radii[:, None, None] * (_RAYS[:, None] * _RADII)
-        values = sample(view.planes[plane, None], points, weights)
-        drops = (values[..., :-1] - values[..., 1:]) / np.sqrt(np.diff(_RADII))
-        drops /= np.maximum(drops.max(axis=2).mean(axis=1), np.float32(1e-9))[:, None, None]
-        # The root lets a weak edge all round beat a strong one on a neighbour.
-        gains = np.sqrt(drops.clip(0, 2))
-        steps = _best_loops(gains)
+        steps = np.concatenate(
+            [_best_loops(view.planes[plane], sign, *each) for each in _lanes(centres, radii)]
+        )
         reach = np.sqrt(_RADII[1:] * _RADII[:-1])[steps]
         reach = (2 * reach + np.roll(reach, 1, axis=1) + np.roll(reach, -1, axis=1)) / 4
         rings = centres[:, None] + radii[:, None] * reach * _RAYS
@@ -64,33 +62,36 @@ def _blobs(view: View, plane: int, sign: int, sigma: float) -> np.ndarray:
     return (x - 0.5 + 1j * (y - 0.5)).astype(np.complex64)[peak > 0]
 
 
-def _best_loops(gains: Floats) -> Ints:
-    """For (stars, rays, radii) gains, the (stars, rays) radii of the best smooth loops."""
-    count, rays, radii = gains.shape
-    steps = np.empty((count, rays), np.int64)
-    totals = np.full((rays + rays // 2 + 1, radii + 4, _LANES), -1e9, np.float32)
+def _lanes(centres: Array, radii: Floats) -> Iterator[tuple[Array, Floats]]:
+    """Few enough stars at a time to stay in the cache."""
+    for first in range(0, max(len(centres), 1), _LANES):
+        yield centres[first : first + _LANES], radii[first : first + _LANES]
+
+
+def _best_loops(plane: Floats, sign: int, centres: Array, radii: Floats) -> Ints:
+    """For each star and ray, the place in ``_RADII`` where the best smooth loop crosses it."""
+    values = sample(plane[None], _SPOKES * radii + centres)
+    drops = (values[:, :-1] - values[:, 1:]) * (sign / np.sqrt(np.diff(_RADII)))[:, None]
+    drops /= np.maximum(drops.max(axis=1).mean(axis=0), np.float32(1e-9))
+    steps = np.empty((len(centres), len(_RAYS)), np.int64)
+    totals = np.full((len(_RAYS) * 3 // 2 + 1, len(_RADII) + 3, len(centres)), -1e9, np.float32)
     totals[0, 2:-2] = 0
-    for first in range(0, count, _LANES):
-        _go_round(gains[first : first + _LANES], totals, steps[first : first + _LANES])
+    # The root lets a weak edge all round beat a strong one on a neighbour.
+    _go_round(np.sqrt(drops.clip(0, 2, out=drops), out=drops), totals, steps)
     return steps
 
 
 @kernel
 def _go_round(gains: Floats, totals: Floats, steps: Ints) -> None:
     """Go round once and a half, so that a path forgets its start and closes. Stars go side by side."""
-    count, rays, radii = gains.shape
+    rays, radii, count = gains.shape
     near, far = np.float32(_BEND), np.float32(4 * _BEND)
     for turn in range(len(totals) - 1):
         before = totals[turn]
         for radius in range(radii):
-            now, gain = totals[turn + 1, radius + 2], gains[:, turn % rays, radius]
-            a, b, c, d, e = (
-                before[radius],
-                before[radius + 1],
-                before[radius + 2],
-                before[radius + 3],
-                before[radius + 4],
-            )
+            now, gain = totals[turn + 1, radius + 2], gains[turn % rays, radius]
+            a, b, c = before[radius], before[radius + 1], before[radius + 2]
+            d, e = before[radius + 3], before[radius + 4]
             for star in range(count):
                 now[star] = max(c[star], max(max(b[star], d[star]) - near, max(a[star], e[star]) - far))
             for star in range(count):

@@ -16,7 +16,9 @@ from shapesight.find.planes import with_colour
 from shapesight.find.sampling import sample
 from shapesight.find.view import View
 
-_RINGS = np.float32([0.17, 0.35, 0.55, 0.75, 0.95, 1.2, 1.6])  # In half-sides of the candidate's box.
+_RINGS = np.array(
+    [0.17, 0.35, 0.55, 0.75, 0.95, 1.2, 1.6], np.float32
+)  # In half-sides of the candidate's box.
 _INNER = 5
 _ANGLES = 32
 _SPOKES = np.exp(2j * np.pi * np.arange(_ANGLES) / _ANGLES).astype(np.complex64)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shapesight.core.objects import Objects
 from shapesight.core.pool import imap
 from shapesight.core.types import Floats
 from shapesight.find.candidates import Candidates
@@ -43,7 +44,7 @@ def calibrated(
     best = int((scores - 2 * (_CUTS - _USUAL) ** 2 / np.sqrt(len(pages))).argmax())
 
     def outlined(height: float) -> tuple[Accuracy, float]:
-        def boxes(task: tuple[Page, Candidates]) -> tuple[Floats, Candidates]:
+        def boxes(task: tuple[Page, Candidates]) -> tuple[Floats, Objects]:
             assert task[0].survey is not None
             objects = outline_all(task[0].survey.planes, task[1], task[0].survey.lowered(height))
             return np.column_stack([objects[name] for name in ("x0", "y0", "x1", "y1")]), objects
@@ -68,7 +69,7 @@ def _crowding(boxes: Sequence[Floats]) -> float:
 
 
 def _compare(
-    pages: Sequence[Page], tables: Sequence[Candidates], bounds: Sequence[Floats]
+    pages: Sequence[Page], tables: Sequence[Candidates | Objects], bounds: Sequence[Floats]
 ) -> tuple[Accuracy, float]:
     """The accuracy, and the mean overlap of a true box with its match."""
     hits = found = true = fit = 0.0
@@ -76,9 +77,9 @@ def _compare(
         matches = match_boxes(boxes, page.truth.boxes)
         rows = np.flatnonzero(matches >= 0)
         fit += pair_overlaps(boxes[matches[rows]], page.truth.boxes[rows]).sum()
-        named = page.truth.names is not None and "name" in table.columns
-        hits += int((table["name"][matches[rows]] == page.truth.names[rows]).sum()) if named else len(rows)
+        if page.truth.names is not None and "name" in table.columns:
+            rows = rows[table["name"][matches[rows]] == page.truth.names[rows]]
+        hits += len(rows)
         found, true = found + len(boxes), true + len(matches)
-    return Accuracy(hits / max(true, 1), hits / max(found, 1), 2 * hits / max(found + true, 1)), fit / max(
-        true, 1
-    )
+    accuracy = Accuracy(hits / max(true, 1), hits / max(found, 1), 2 * hits / max(found + true, 1))
+    return accuracy, float(fit / max(true, 1))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from PIL import Image
@@ -60,7 +61,7 @@ def prepare_pages(scenes: Sequence[Scene], levels: tuple[int, int]) -> list[Page
     """As many scenes as there is time for, spread over the list; then resized copies if they are few."""
     order = np.argsort(np.arange(len(scenes)) * 0.618034 % 1, kind="stable").tolist()
     share = _MOST_PIXELS / min(len(scenes), 20)
-    pages, pixels = [], 0
+    pages, pixels = [], 0.0
     for page in imap(
         lambda index: _page(index, scenes[index].open(), scenes[index].truth, levels, share), order
     ):
@@ -74,7 +75,7 @@ def prepare_pages(scenes: Sequence[Scene], levels: tuple[int, int]) -> list[Page
         pixels += each * factor**2
         if pixels > _AMPLE_PIXELS or objects * copies > _AMPLE_OBJECTS:
             break
-        pages += imap(lambda page, factor=factor: _resized(page, factor, levels, share), originals)
+        pages += imap(partial(_resized, factor, levels, share), originals)
     return pages
 
 
@@ -101,7 +102,7 @@ def _page(index: int, picture: Picture, truth: Truth, levels: tuple[int, int], s
     return Page(index, truth, patches, survey)
 
 
-def _resized(page: Page, factor: float, levels: tuple[int, int], share: float) -> Page:
+def _resized(factor: float, levels: tuple[int, int], share: float, page: Page) -> Page:
     picture, truth = page.survey.planes.picture if page.survey else None, page.truth
     assert picture is not None
     values, valid = picture.window(picture.box)
@@ -113,7 +114,7 @@ def _resized(page: Page, factor: float, levels: tuple[int, int], share: float) -
         Image.fromarray(np.float32(each)).resize(size, Image.Resampling.BILINEAR)
         for each in channels.T.swapaxes(1, 2)
     ]
-    pixels = np.dstack(planes)
+    pixels = np.dstack([np.asarray(plane) for plane in planes])
     if valid is None and values.dtype.kind in "iu":
         pixels = pixels.round().astype(values.dtype)
     truth = Truth(truth.boxes * factor, truth.names, truth.ignore * factor)

@@ -35,7 +35,7 @@ class Sieve:
     levels
         The finest and the coarsest level to search.
     gate, bars
-        A candidate passes if the taught gate's log odds reach the first bar, or the default gate's the second.
+        A candidate passes if the taught gate's log odds reach the first bar, or the default's the second.
     """
 
     sources: tuple[int, ...]
@@ -62,7 +62,7 @@ class Sieve:
 
 
 def studied(base: DefaultScorer, view: View, found: Candidates) -> Candidates:
-    """Candidates with the ``rows`` that the networks read. The last feature is the default scorer's log odds."""
+    """Candidates with the ``rows`` that the networks read. The last feature is the default log odds."""
     reading = read_candidates(view, found)
     own = as_rows(reading.features)
     odds = base.first.log_odds(own)

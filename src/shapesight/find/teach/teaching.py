@@ -106,7 +106,7 @@ def learn_scorer(scenes: Sequence[Scene], advance: Callable[[], None] = lambda: 
 
 
 def _marked(found: Candidates, patch: Patch, pages: list[Page], index: int, names: list[str]) -> Candidates:
-    """Add each candidate's ``page``, its best ``overlap`` with a true box, that ``object`` and its ``class``."""
+    """Add the ``page``, the best ``overlap`` with a true box, that ``object`` and its ``class``."""
     truth, bounds = pages[index].truth, found.moved(*patch.window[:2]).boxes().astype(float)
     rows, boxes, overlaps = overlapping(bounds, truth.boxes, 0.2)
     overlap, nearest, order = (
