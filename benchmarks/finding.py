@@ -39,7 +39,7 @@ def truth_of(part):
 
 def watershed_f1(part):
     hits = total = 0
-    for path, truth in read_truth(truth_of(part), sorted((part / "images").iterdir())).items():
+    for (path, _), truth in read_truth(truth_of(part), sorted((part / "images").iterdir())).items():
         picture = as_picture(path)
         found = peers.watershed(picture.window(picture.box)[0])
         hits, total = (
@@ -64,7 +64,9 @@ def accuracy(data: Path, scratch: Path):
             result = ss.evaluate(out, truth_of(test))
             show(f"{name}: F1, {label}", result.f1_named if options and lesson.scorer.names else result.f1)
             show(f"{name}: a picture, {label}", took / pictures, "s")
+        start = time.perf_counter()
         show(f"{name}: F1, Otsu and watershed", watershed_f1(test))
+        show(f"{name}: a picture, Otsu and watershed", (time.perf_counter() - start) / pictures, "s")
 
 
 if __name__ == "__main__":

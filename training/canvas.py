@@ -84,6 +84,15 @@ def lighting(rng, shape, strength):
     return 1 - strength + strength * np.exp(-((x - centre[0]) ** 2 + (y - centre[1]) ** 2) / width**2)
 
 
+def ragged(rng, image, size):
+    """The image with every edge wavering, as those of living things about ``size`` across do."""
+    shape = image.shape[:2]
+    grain, reach = max(1, size * spread(rng, 0.04, 0.14)), rng.choice([0, 0.02, 0.04]) * size + 0.2
+    where = np.indices(shape) + reach * np.array([mottle(rng, shape, grain) for _ in range(2)])
+    planes = np.atleast_3d(image).transpose(2, 0, 1)
+    return np.dstack([ndimage.map_coordinates(plane, where, order=1, mode="nearest") for plane in planes])
+
+
 def photograph(rng, image, blur, noise, jpeg=0.3):
     """Blur, add noise, round to 8 bits and sometimes compress. ``image`` runs from 0 to 1."""
     planes = np.atleast_3d(image).transpose(2, 0, 1)
@@ -98,3 +107,7 @@ def photograph(rng, image, blur, noise, jpeg=0.3):
         Image.fromarray(pixels).save(file, "JPEG", quality=int(rng.integers(60, 96)))
         pixels = np.asarray(Image.open(file))
     return pixels
+
+
+def tinted(rng, grey, saturation):
+    return np.clip(grey * np.exp(saturation * rng.normal(0, 1, 3)), 0.02, 1.05)

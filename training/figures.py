@@ -38,10 +38,10 @@ def bar(rng, length, width):
 
 
 def part(rng):
-    """A made thing: a ring, a plate, a screw, a bracket, a gear, a key; or a leaf."""
+    """A made thing: a ring, a plate, a screw, a bracket, a gear, a key, a wire; or a leaf."""
     corners = rng.choice([3, 4, 4, 5, 6, 6, 8, 40, 40, 40])
     plate = polar(1.0, 2 * np.pi * np.arange(corners) / corners + np.pi / 4)
-    kind = rng.integers(10)
+    kind = rng.integers(11)
     if kind == 0:
         return affinity.scale(plate, spread(rng, 1, 2.5) if corners == 4 else 1, 1)
     if kind in (1, 2):
@@ -74,6 +74,9 @@ def part(rng):
         return gear - disc(rng.uniform(0.2, 0.45)) if rng.random() < 0.5 else gear
     if kind == 8:
         return (bar(rng, rng.uniform(2.5, 5), rng.uniform(0.6, 1)) | disc(1)) - disc(rng.uniform(0.2, 0.55))
+    if kind == 9:
+        way = np.exp(1j * np.cumsum(np.repeat(rng.normal(0, 0.5, 4), rng.integers(2, 8, 4)))).cumsum()
+        return shapely.LineString(np.c_[way.real, way.imag]).buffer(rng.uniform(0.5, 1), 3)
     return pebble(rng, spread(rng, 1, 2.5), rng.uniform(0.2, 0.5))
 
 
@@ -121,3 +124,27 @@ def _against(rng, figure, neighbour, overlap):
         else:
             far = (near + far) / 2
     return moved
+
+
+def how_many(rng, shape, diameter, least, most, limit):
+    return int(np.clip(spread(rng, least, most) * shape[0] * shape[1] / diameter**2, 1, limit))
+
+
+def anywhere(rng, figure, shape):
+    return affinity.translate(affinity.rotate(figure, rng.uniform(0, 360)), *rng.uniform(0, shape[::-1]))
+
+
+def beyond_border(rng, shape, reach):
+    """Everything past a line that cuts off a side or a corner."""
+    half = shapely.box(max(shape) * rng.uniform(*reach), -2000, 2000, 2000)
+    turned = affinity.rotate(
+        half, rng.choice([rng.uniform(0, 360), 90 * rng.integers(4) + rng.normal(0, 3)]), (0, 0)
+    )
+    return affinity.translate(turned, shape[1] / 2, shape[0] / 2)
+
+
+def hexagonal(rng, pitch, jitter):
+    """Complex places round the origin on a lattice of 40 x 40, at any angle. ``jitter`` is in pitches."""
+    row, column = np.mgrid[-20:20, -20:20]
+    z = column + row % 2 / 2 + 0.87j * row + rng.normal(0, jitter, (40, 40, 2)) @ [1, 1j]
+    return (pitch * z * np.exp(1j * rng.uniform(0, 7))).ravel()

@@ -1,7 +1,9 @@
-"""Fit the default scorer to drawn scenes and write it into the package. It takes about ten minutes.
+"""Fit the default scorer to drawn scenes and write it into the package. It takes about a quarter of an hour.
 
 Run it after any change to the proposers or the features: ``python training/fit.py``.
 """
+
+from functools import partial
 
 import numpy as np
 from scenes import draw_scene
@@ -19,8 +21,9 @@ from shapesight.find.pyramid import Pyramid
 from shapesight.find.scorer import GATE, TREES, WORTH_KEEPING, DefaultScorer, chances, summarised
 from shapesight.find.survey import survey_picture
 from shapesight.learn.forest import Boosting, Forest
+from shapesight.run.processes import process_map
 
-GATE_SCENES, SCENES = range(360), range(1000, 2800)
+GATE_SCENES, SCENES = range(325), range(1000, 3145)
 
 
 def study(seed, gate=None):
@@ -47,7 +50,7 @@ def study(seed, gate=None):
     np.maximum.at(exact, pairs.one, (pairs.jaccard - best.clip(0.62, 0.9)[pairs.other] + 0.3) / 0.26)
     np.maximum.at(real, pairs.one, (pairs.jaccard - 0.42) / 0.16)
     # A crowd of a hundred must not outvote a hundred pictures of one object each.
-    weight = np.full(len(found), (np.count_nonzero(areas(runs) > 10) / 8 + 1) ** -0.6)
+    weight = np.full(len(found), (np.count_nonzero(areas(runs) > 10) / 8 + 1) ** -0.5)
     return found.with_columns(exact=exact.clip(0, 1), real=real.clip(0, 1), weight=weight)
 
 
@@ -67,7 +70,7 @@ def fit_gate(found):
 
 
 def fit_first(found):
-    boosting = Boosting(260, 7, 0.1, feature_share=0.25, least_leaf=60, shrinkage=5)
+    boosting = Boosting(340, 7, 0.1, feature_share=0.25, least_leaf=60, shrinkage=5)
     return fit([each["rows"] for each in found], found, lambda merit: np.where(merit > 0, 0.8, 0.3), boosting)
 
 
@@ -78,13 +81,13 @@ def fit_second(found, first):
     rows = list(
         imap(lambda each: as_rows(context_features(each, find_overlaps(each), each["chance"])), found)
     )
-    boosting = Boosting(200, 6, 0.07, feature_share=0.25, least_leaf=150, shrinkage=10)
+    boosting = Boosting(260, 6, 0.07, feature_share=0.25, least_leaf=150, shrinkage=10)
     return imap(lambda target: fit(rows, found, np.ones_like, boosting, target), ["exact", "real"])
 
 
 def main():
-    gate = fit_gate(list(imap(study, GATE_SCENES)))
-    found = list(imap(lambda seed: study(seed, gate), SCENES))
+    gate = fit_gate(list(process_map(study, GATE_SCENES)))
+    found = list(process_map(partial(study, gate=gate), SCENES))
     first = fit_first(found)
     np.savez_compressed(TREES, **DefaultScorer(gate, first, *fit_second(found, first)).to_arrays())
 

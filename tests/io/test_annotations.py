@@ -9,7 +9,7 @@ from annotating import BOXES, FORMATS, NAMES, SIZE, write_annotations
 from PIL import Image
 
 from shapesight.core.errors import InputError
-from shapesight.io.annotations import find_masks, read_paged_truth, read_truth
+from shapesight.io.annotations import find_masks, read_truth
 
 A, B = PICTURES = Path("images/a.v1.jpg"), Path("images/b.png")
 HEADER = "image,class,x0,y0,x1,y1\n"
@@ -23,21 +23,25 @@ def pictures(tmp_path, monkeypatch):
         Image.new("L", SIZE).save(path)
 
 
+def by_picture(source, pictures):
+    return {picture: truth for (picture, _), truth in read_truth(source, pictures).items()}
+
+
 def from_text(name, text, pictures=PICTURES):
     Path(name).parent.mkdir(exist_ok=True)
     Path(name).write_text(text)
-    return read_truth(Path(name).parts[0], pictures)
+    return by_picture(Path(name).parts[0], pictures)
 
 
 def from_labels(labels, name="a.v1.tif"):
     Path("masks").mkdir(exist_ok=True)
     Image.fromarray(labels).save(Path("masks", name))
-    return read_truth("masks", PICTURES)
+    return by_picture("masks", PICTURES)
 
 
 @pytest.mark.parametrize("kind", FORMATS)
 def test_every_format_gives_the_same_boxes(kind):
-    truths = read_truth(write_annotations(kind, Path("truth"), A), PICTURES)
+    truths = by_picture(write_annotations(kind, Path("truth"), A), PICTURES)
     np.testing.assert_allclose(truths[A].boxes, BOXES, atol=1e-3)
     assert truths[A].names is None if kind == "labels" else truths[A].names.tolist() == NAMES
     if kind in ("csv", "yolo"):
@@ -50,7 +54,7 @@ def test_every_format_gives_the_same_boxes(kind):
 def test_annotations_may_lie_among_the_pictures(kind):
     write_annotations(kind, Path("images"), A)
     Path("images/README.txt").write_text("Ten trays.")
-    assert len(read_truth("images", PICTURES)[A].boxes) == 2
+    assert len(by_picture("images", PICTURES)[A].boxes) == 2
 
 
 @pytest.mark.parametrize("kind", FORMATS)
@@ -116,7 +120,7 @@ def test_ignore_regions(kind, before, after):
     source = write_annotations(kind, Path("truth"), A)
     (file,) = Path("truth").iterdir()
     file.write_text(file.read_text().replace(before, after))
-    truth = read_truth(source, PICTURES)[A]
+    truth = by_picture(source, PICTURES)[A]
     assert truth.boxes.tolist() == BOXES[:1] and truth.ignore.tolist() == BOXES[1:]
     assert truth.ignored([[41, 31, 45, 35], [30, 30, 44, 50], [0, 0, 5, 5]]).tolist() == [True, False, False]
 
@@ -162,7 +166,6 @@ def test_labels_are_renumbered_and_negative_ones_ignored():
     truth = from_labels(labels)[A]
     assert truth.boxes.tolist() == [[3, 1, 10, 10], [1, 1, 3, 3]]
     assert truth.ignore.tolist() == [[20, 20, 40, 30]]
-    np.testing.assert_array_equal(truth.labels, (labels == 5) + 2 * (labels == 70_000))
 
 
 def test_a_two_valued_mask_has_an_object_for_each_piece():
@@ -175,9 +178,7 @@ def test_a_two_valued_mask_has_an_object_for_each_piece():
 def test_pages_of_a_stack_are_kept_apart():
     Path("masks").mkdir()
     tifffile.imwrite("masks/b.tif", np.stack([np.zeros(SIZE[::-1]), np.eye(*SIZE[::-1])]).astype(np.uint8))
-    assert [len(truth.boxes) for truth in read_paged_truth("masks", PICTURES).values()] == [0, 1]
-    with pytest.raises(InputError, match="annotates page 1"):
-        read_truth("masks", PICTURES)
+    assert [len(truth.boxes) for truth in read_truth("masks", PICTURES).values()] == [0, 1]
 
 
 def test_masks_are_found_by_stem_and_each_picture_has_one():

@@ -1,17 +1,14 @@
 import numpy as np
 import pytest
 import shapely
-from figures import PARTS, blob, digitised, exact, mask
+from figures import PARTS, blob, digitised, exact
 from shapely import affinity, box
 
 from shapesight.core.outlines import Outlines
-from shapesight.core.picture import Picture
 from shapesight.core.ragged import Ragged
-from shapesight.core.shape import Shape
 from shapesight.measure.pose import (
     as_points,
     edge_samples,
-    grey_chips,
     outer_rings,
     resample,
     standard_chips,
@@ -32,13 +29,6 @@ def test_the_standard_chip_is_the_same_at_any_turn_and_size(angle):
     shapes = digitised(PARTS["bolt"]), digitised(PARTS["bolt"], angle, 2)
     first, second = standard_chips(Outlines.from_rings([shape.rings for shape in shapes]))
     assert abs(first - second).sum() < 0.08 * first.sum()
-
-
-def test_the_grey_chip_of_a_mask_is_its_standard_chip():
-    pixels = mask(PARTS["bracket"], 70)
-    outlines = Shape.from_mask(pixels).outlines
-    chips = standard_chips(outlines)
-    assert abs(grey_chips(Picture(pixels), standard_poses(outlines)) - chips).sum() < 0.05 * chips.sum()
 
 
 def test_samples_lie_at_equal_steps_wherever_the_ring_starts():

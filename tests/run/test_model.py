@@ -1,7 +1,9 @@
 import copy
+from pathlib import Path
 
 import numpy as np
 import pytest
+from drawn_ribbons import overlap, streets
 from scanning import blocks, disc, photo, run, save
 
 from shapesight.core.errors import InputError, UsageError
@@ -11,6 +13,7 @@ from shapesight.name.library import Library
 from shapesight.run.model import FORMAT, MARK, Model, load_model, save_model
 from shapesight.run.naming import read_examples
 from shapesight.run.odd import read_normal
+from shapesight.run.ribbons import find_ribbons
 from shapesight.run.scan import scan
 from shapesight.run.teach import teach
 
@@ -44,6 +47,16 @@ def test_a_saved_model_scans_as_it_did(model, path):
     assert list(after["name"]) == ["disc", "bar"] and list(after["odd"]) == [False, True]
     assert before.to_pandas().equals(after.to_pandas())
     assert MARK in path.read_bytes()[:100] and load_model(path).ribbons is None
+
+
+def test_a_model_of_format_1_still_opens_whole():
+    model = load_model(Path(__file__).parents[1] / "data" / "models" / "format_1.model")
+    objects = scan(SCENE, model=model)
+    assert list(objects["name"]) == ["disc", "bar"] and list(objects["odd"]) == [False, True]
+    assert objects["area"] == pytest.approx([np.pi * 25**2, 1600], rel=0.03)
+    assert list(model.library.name(objects)["name"]) == ["disc", "bar"]
+    image, mask = streets(20)
+    assert overlap(find_ribbons(image, model=model).mask, mask) > 0.7
 
 
 def test_a_taught_scorers_names_are_kept(model):

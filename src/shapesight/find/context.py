@@ -8,19 +8,9 @@ from shapesight.find.features import Features
 from shapesight.find.overlaps import Overlaps, select
 
 CARRIED = (
-    *(
-        "cut",
-        "contrast",
-        "elongation",
-        "solidity",
-        "ellipse",
-        "neck",
-        "hole_share",
-        "votes",
-        "area",
-        "colourful",
-    ),
-    *("over_noise", "drop", "drop_1", "inside_spread", "terrain_crowded", "terrain_spread", "ground_whole"),
+    *("cut", "contrast", "elongation", "solidity", "ellipse", "neck", "hole_share", "votes", "area"),
+    *("colourful", "hue_0", "hue_1", "ground_hue_0", "ground_hue_1", "ground_whole", "ground_low"),
+    *("over_noise", "drop", "drop_1", "inside_spread", "terrain_crowded", "terrain_spread"),
     *("edge_beside_mean", "dip_along", "open"),
 )
 """The candidate's own features that are kept for the second look."""

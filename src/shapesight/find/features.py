@@ -15,6 +15,7 @@ from shapesight.core.tracing import mask_outlines, pixel_edges
 from shapesight.core.types import Array, Floats
 from shapesight.find.candidates import Candidates
 from shapesight.find.ground import PITCH, quantile_nodes
+from shapesight.find.planes import with_colour
 from shapesight.find.propose.proposers import SOURCES
 from shapesight.find.sampling import sample
 from shapesight.find.view import HIGH, LOW, MIDDLE, View
@@ -114,7 +115,7 @@ def read_candidates(view: View, candidates: Candidates) -> Reading:
         "cut": cut,
         "thickness": thickness,
         "contrast": contrast,
-        "colourful": 1 - direction[:, 0] ** 2,
+        **_colour_features(view, direction),
         **_shape_features(geometry, outlines, points - centres[:, None], normals),
         **_profile_features(relative(rays), thickness),
         **_interior_features(relative(interior), relative(cross)),
@@ -180,6 +181,17 @@ def _source_features(sources: Array) -> Features:
     for number, source in enumerate(SOURCES):
         masks[source.proposer] = masks.get(source.proposer, 0) | 1 << number
     return {f"by_{name}": (sources & mask) != 0 for name, mask in masks.items()}
+
+
+def _colour_features(view: View, direction: Floats) -> Features:
+    """Hues times the grey contrast, so that a negative has the same: darker and bluer, on a pink ground."""
+    grey, *hues = with_colour(direction).T
+    grounds = with_colour(np.array([view.tone.ground]))[0, 1:]
+    return {
+        "colourful": 1 - grey**2,
+        **{f"hue_{index}": grey * hue for index, hue in enumerate(hues)},
+        **{f"ground_hue_{index}": grey * hue for index, hue in enumerate(grounds)},
+    }
 
 
 def _shape_features(geometry: Features, outlines: Outlines, spokes: Array, normals: Array) -> Features:

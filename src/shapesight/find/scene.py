@@ -21,6 +21,7 @@ from shapesight.find.refine import margins
 from shapesight.find.scorer import HALFWAY, Scorer
 from shapesight.find.search import choose_objects
 from shapesight.find.settings import FindSettings
+from shapesight.find.speckle import lowered
 from shapesight.find.survey import survey_picture
 from shapesight.measure.table import locate
 
@@ -33,7 +34,10 @@ def scene_bands(
     """For each row of cells that has any, its top and the objects that start in it, in reading order."""
     survey = survey_picture(planes, mapper)
     chosen = choose_objects(survey, settings, scorer, mapper)
-    planes, height = survey.planes, survey.lowered(HALFWAY if scorer is None else scorer.height)
+    planes, height = (
+        survey.planes,
+        lowered(HALFWAY if scorer is None else scorer.height, survey, chosen.boxes()),
+    )
     del survey
     if settings.split is False:
         yield 0, _in_order(_unsplit(outline_all(planes, chosen, height, mapper)))

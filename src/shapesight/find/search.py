@@ -7,9 +7,9 @@ import numpy as np
 from shapesight.core.pool import Mapper
 from shapesight.core.types import Bools, Ints
 from shapesight.find.candidates import Candidates
+from shapesight.find.figures import plain_figures
 from shapesight.find.grid import meeting, meeting_any
 from shapesight.find.overlaps import find_overlaps
-from shapesight.find.plain import plain_objects
 from shapesight.find.pyramid import Patch, Pyramid
 from shapesight.find.scorer import Scorer, default_scorer
 from shapesight.find.settings import FindSettings
@@ -37,21 +37,12 @@ def choose_objects(
     if scorer or 2 * sum(cells[box].standing for box in plain) < standing:
         plain = {box: runs for box, runs in plain.items() if not len(runs)}
     doubtful = np.array([box for box in cells if box not in plain], int).reshape(-1, 4)
-    runs, doubtful = plain_objects(plain.values(), doubtful, survey.planes.picture.box, mapper)
-    certain = Candidates(
-        runs, {"level": np.zeros(len(runs), np.int8), "score": np.ones(len(runs), np.float32)}
-    )
-    if scorer and scorer.names:
-        certain = certain.with_columns(name=np.empty(0, object))
-    if not len(doubtful):
-        return certain
-    found = _Search(survey, settings, scorer or default_scorer(), mapper, doubtful).run()
-    found = Candidates(found.runs, {name: found[name] for name in certain.columns})
-    if len(certain):
-        pairs, fresh = find_overlaps(found, certain), meeting_any(found.boxes(), doubtful)
-        fresh[pairs.one[pairs.clashing]] = False
-        found = found.take(fresh)
-    return Candidates.concat([certain, found])
+    figures = plain_figures(plain.values(), doubtful, survey.planes.picture.box, mapper)
+    if not len(figures.doubtful):
+        named = scorer is not None and scorer.names
+        return figures.certain.with_columns(name=np.empty(0, object)) if named else figures.certain
+    found = _Search(survey, settings, scorer or default_scorer(), mapper, figures.doubtful).run()
+    return figures.joined(found) if len(figures.certain) or len(figures.spare) else found
 
 
 @dataclass(frozen=True, eq=False)

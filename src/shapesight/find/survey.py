@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from shapesight.core.pool import Mapper
 from shapesight.core.runs import areas, connect, row_runs
@@ -16,8 +15,7 @@ from shapesight.find.plain import STRAY, plain_pixels
 from shapesight.find.planes import Planes, fill_gaps
 from shapesight.find.view import Tone
 
-_MARGIN = _BLOCK = 16
-_SPECKLED = 0.45
+_MARGIN = 16
 _COLOURFUL = 0.05  # Colour weaker than this share of the grey contrast is taken as a tint.
 
 
@@ -37,8 +35,6 @@ class CellSurvey:
         The number of pixels that stand out, and which way.
     specks
         How much in the way of small things stands out, and the ``x, y`` of one of them.
-    texture
-        The deviation and the skewness of its ground; zeros if it is plain.
     """
 
     samples: Floats
@@ -47,7 +43,6 @@ class CellSurvey:
     standing: int
     sign: int
     specks: tuple[float, int, int]
-    texture: tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,17 +52,6 @@ class Survey:
     planes: Planes
     tone: Tone
     cells: dict[Box, CellSurvey]
-
-    def lowered(self, height: float) -> float:
-        """Where outlines run in this picture, if elsewhere they run at ``height``; see ``Scorer``.
-
-        Speckle grows with brightness, so there a pixel is as likely object as ground well below halfway.
-        It is known by a ground whose noise is strong, with a long tail on the objects' side.
-        """
-        deviation, skewness = np.median([cell.texture for cell in self.cells.values()], axis=0)
-        skewed = np.interp(skewness * np.sign(self.tone.lean), [0.1, 0.3], [0, 1])
-        strong = np.interp(deviation / self.tone.span, [0.008, 0.02], [0, 1])
-        return float(height * (1 - _SPECKLED * skewed * strong))
 
 
 def survey_picture(planes: Planes, mapper: Mapper) -> Survey:
@@ -125,18 +109,4 @@ def _survey_cell(planes: Planes, task: tuple[Box, Box, Lattice]) -> CellSurvey:
     sizes = areas(pieces)
     small = np.flatnonzero((sizes >= 8) & (sizes <= 1000))
     y, x, _ = pieces[small[len(small) // 2]][0].tolist() if len(small) else (0, 0, 0)
-    specks, texture = (len(small) * peak, x, y), _texture(raw[0]) if runs is None else (0.0, 0.0)
-    return CellSurvey(samples.copy(), extremes, runs, int(sizes.sum()), sign, specks, texture)
-
-
-def _texture(plane: Floats) -> tuple[float, float]:
-    """The deviation and the skewness of the quieter of some blocks."""
-    if min(plane.shape) < _BLOCK:
-        return 0.0, 0.0
-    step = max(_BLOCK, int(np.sqrt(plane.size / 200)))
-    blocks = sliding_window_view(plane, (_BLOCK, _BLOCK))[::step, ::step].reshape(-1, _BLOCK**2)
-    blocks = blocks - blocks.mean(axis=1, keepdims=True, dtype=np.float64)
-    deviations = np.sqrt((blocks * blocks).mean(axis=1))
-    quiet = deviations <= np.median(deviations)
-    scaled = blocks[quiet] / np.maximum(deviations[quiet, None], 1e-300)
-    return float(np.median(deviations[quiet])), float(np.median((scaled * scaled * scaled).mean(axis=1)))
+    return CellSurvey(samples.copy(), extremes, runs, int(sizes.sum()), sign, (len(small) * peak, x, y))

@@ -26,18 +26,7 @@ _MASK_ENDING = re.compile(r"[_.-](cp_masks|masks?|labels?|seg|gt)$", re.IGNORECA
 _NOT_ANNOTATIONS = *boxfiles.YOLO_NAME_FILES, "readme.txt", "license.txt", "train.txt", "val.txt", "test.txt"
 
 
-def read_truth(path: PathLike, pictures: Iterable[Path] | Mapping[Path, Size]) -> dict[Path, Truth]:
-    """Read the annotations of pictures that have one page each; see ``read_paged_truth``."""
-    truths = read_paged_truth(path, pictures)
-    for picture, page in truths:
-        if page:
-            raise InputError(
-                f"{path}: annotates page {page} of {picture}; save the pages as separate pictures"
-            )
-    return {picture: truth for (picture, _), truth in truths.items()}
-
-
-def read_paged_truth(
+def read_truth(
     path: PathLike, pictures: Iterable[Path] | Mapping[Path, Size]
 ) -> dict[tuple[Path, int], Truth]:
     """Read a table of boxes, a COCO file, or a folder of label images or LabelMe, VOC or YOLO files.
@@ -147,4 +136,4 @@ def _label_truth(page: Picture) -> Truth:
     marked, labels, void = runs[labels > 0], labels[labels > 0], runs[labels < 0]
     objects = connect(marked) if len(np.unique(labels)) < 2 else group_runs(marked, labels)[0]
     ignore = boxes(connect(void)).astype(float)
-    return Truth(boxes(objects).astype(float), None, ignore, runs=objects, size=(page.width, page.height))
+    return Truth(boxes(objects).astype(float), None, ignore)

@@ -1,6 +1,5 @@
 """Where a picture lies on the ground. Using it needs the ``geo`` extra."""
 
-import importlib.util
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -14,11 +13,6 @@ from shapesight.io.guards import import_extra, reading
 WGS84 = "OGC:CRS84"
 _GEOCENTRIC = "EPSG:4978"
 _HALF_STEPS = np.array([[[0.5, 0]], [[0, 0.5]]])
-
-
-def available() -> bool:
-    """Whether the ``geo`` extra is installed."""
-    return all(map(importlib.util.find_spec, ("rasterio", "pyproj")))
 
 
 @dataclass(frozen=True)

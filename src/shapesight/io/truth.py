@@ -9,9 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from shapesight.core.errors import InputError
-from shapesight.core.ragged import Ragged
-from shapesight.core.runs import paint
-from shapesight.core.types import Array, Bools, Floats, Ints
+from shapesight.core.types import Array, Bools, Floats
 from shapesight.io.pictures import PICTURE_SUFFIXES, open_pictures
 
 CORNERS = "x0", "y0", "x1", "y1"
@@ -39,21 +37,12 @@ class Truth:
         Boxes in which a find is neither right nor wrong.
     listed
         False if the annotations never mention the picture, which by their convention means no objects.
-    runs
-        Each object's pixels, if they came from a label image of this ``size``.
     """
 
     boxes: Floats
     names: Array | None = None
     ignore: Floats = field(default_factory=lambda: np.empty((0, 4)))
     listed: bool = True
-    runs: Ragged | None = None
-    size: Size = (0, 0)
-
-    @property
-    def labels(self) -> Ints | None:
-        """The label image, if there is one: ``i + 1`` marks the pixels of box ``i``."""
-        return None if self.runs is None else paint(self.runs, (0, 0, *self.size))
 
     def ignored(self, boxes: Floats) -> Bools:
         """Which of these (k, 4) boxes lie at least half inside one ignore box."""

@@ -6,7 +6,6 @@ import numpy as np
 
 from shapesight.core.jit import kernel
 from shapesight.core.outlines import Outlines
-from shapesight.core.picture import Picture, grey
 from shapesight.core.ragged import Ragged, offsets_of
 from shapesight.core.runs import paint, rasterise
 from shapesight.core.types import Array, Bools, Floats, Ints
@@ -93,24 +92,6 @@ def standard_chips(outlines: Outlines, side: int = 32, *, upright: bool = False)
     for row in range(len(outlines)):
         covered = paint(runs.part(row, row + 1), (0, 0, fine, fine))
         chips[row] = covered.reshape(side, _FINE, side, _FINE).mean(axis=(1, 3))
-    return chips
-
-
-def grey_chips(picture: Picture, poses: Poses, side: int = 32) -> Floats:
-    """The picture's grey values under each standard chip, as (n, side, side) float32.
-
-    A chip's pixel is the mean of the picture over it. Past the picture's edge, the edge is repeated.
-    """
-    chips = np.empty((len(poses.centres), side, side), np.float32)
-    for row, (centre, axis) in enumerate(zip(poses.centres, poses.axes, strict=True)):
-        fine = int(np.clip(np.ceil(2 * CHIP_REACH * abs(axis) / side), 2, 2 * _FINE))
-        steps = ((np.arange(side * fine) + 0.5) / (side * fine) * 2 - 1) * CHIP_REACH
-        z = centre + axis * (steps + 1j * steps[:, None])
-        x = z.real.clip(0, picture.width - 1).astype(np.intp)
-        y = z.imag.clip(0, picture.height - 1).astype(np.intp)
-        values, _ = picture.window((x.min(), y.min(), x.max() + 1, y.max() + 1))
-        samples = np.nan_to_num(grey(values[y - y.min(), x - x.min()]), posinf=0, neginf=0)
-        chips[row] = samples.reshape(side, fine, side, fine).mean(axis=(1, 3))
     return chips
 
 

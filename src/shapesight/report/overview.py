@@ -25,9 +25,3 @@ def overview(picture: Picture, shown: int) -> Backdrop:
     return Backdrop.of(
         picture, pixels=min(int(wanted), _PAGE_PIXELS // shown), most_bytes=_PAGE_BYTES // shown
     )
-
-
-def take_overview(picture: Picture, index: int, count: int) -> Backdrop | None:
-    """The overview of picture ``index`` of ``count``, or None if the page has no room for that one."""
-    shown = spread_over(count, MOST_PICTURES)
-    return overview(picture, len(shown)) if index in shown else None

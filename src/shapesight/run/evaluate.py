@@ -9,7 +9,7 @@ import numpy as np
 
 from shapesight.core.errors import InputError, UsageError
 from shapesight.core.objects import Objects
-from shapesight.io.annotations import read_paged_truth
+from shapesight.io.annotations import read_truth
 from shapesight.io.guards import PathLike
 from shapesight.io.tables import read_table, read_table_blocks, write_table
 from shapesight.io.truth import CORNERS, UNREADABLE, Size, Truth
@@ -37,7 +37,7 @@ def evaluate(scanned: PathLike | Objects, truth: PathLike, *, overlap: float = 0
     files: dict[Path, Size] = {}
     for (path, _), size in sizes.items():
         files[path] = size if files.get(path, UNREADABLE) == UNREADABLE else files[path]
-    truths = read_paged_truth(truth, files)
+    truths = read_truth(truth, files)
     for path, page in truths:
         if (path, page) not in sizes and files[path] != UNREADABLE:
             raise InputError(f"{truth}: annotates page {page} of {path}, which the scan does not have")

@@ -24,6 +24,8 @@ class Job:
     ----------
     limits
         The least and the greatest size. They become pixels only once a picture's scale is known.
+    judged
+        Whether the objects are described for oddness.
     """
 
     finding: FindSettings = field(default_factory=FindSettings)
@@ -33,6 +35,7 @@ class Job:
     limits: tuple[Length | None, Length | None] = (None, None)
     mask: Path | None = None
     invert_mask: bool = False
+    judged: bool = True
 
     @classmethod
     def of(cls, settings: ScanSettings) -> Self:

@@ -11,6 +11,6 @@ from shapesight.run.stages import scan_picture
 
 
 def scene_objects(job: Job, picture: Picture) -> Objects:
-    """The objects as a scan has them, before oddness is judged."""
-    blocks = scan_picture(picture, job, imap, Resources.tile).blocks
+    """The objects as a scan has them, without their oddness."""
+    blocks = scan_picture(picture, replace(job, judged=False), imap, Resources.tile).blocks
     return replace(Objects.concat([block.objects for block in blocks]), picture=picture)

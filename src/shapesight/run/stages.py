@@ -154,5 +154,7 @@ def _measure(job: Job, scale: Scale, objects: Objects) -> Block:
     if objects.picture is not None and objects.picture.georef is not None:
         lon, lat = objects.picture.georef.lonlat(centres(objects)).T
         objects = objects.with_columns({"lon": lon, "lat": lat})
-    description = describe(objects, scale=step, unit=scale.unit, normal=job.model.normal)
+    description = Description.concat([])
+    if job.judged:
+        description = describe(objects, scale=step, unit=scale.unit, normal=job.model.normal)
     return Block(replace(objects, picture=None), description)

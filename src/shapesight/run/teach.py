@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from shapesight.core.errors import InputError, UsageError
 from shapesight.core.picture import Picture
-from shapesight.io.annotations import read_paged_truth
+from shapesight.io.annotations import read_truth
 from shapesight.io.guards import PathLike
 from shapesight.io.inputs import find_inputs
 from shapesight.io.pictures import open_pictures
@@ -113,7 +113,7 @@ def _from_scenes(sources: list[Path], truth: PathLike, batch: Batch) -> Taught:
     from shapesight.find.teach.teaching import STEPS, learn_scorer
 
     paths = [entry.path for entry in find_inputs(sources, skip=truth)]
-    truths = {page: each for page, each in read_paged_truth(truth, paths).items() if each.listed}
+    truths = {page: each for page, each in read_truth(truth, paths).items() if each.listed}
     if not any(len(each.boxes) for each in truths.values()):
         raise InputError(f"{truth}: marks no object in these pictures")
     batch.begin("Teaching", STEPS)

@@ -12,6 +12,7 @@ from shapesight.core.types import Floats
 from shapesight.find.candidates import Candidates
 from shapesight.find.scene import outline_all
 from shapesight.find.scorer import HALFWAY
+from shapesight.find.speckle import lowered
 from shapesight.find.teach.scenes import Page
 from shapesight.find.teach.taught import TaughtScorer, nesting
 from shapesight.measure.boxes import match_boxes, overlapping, pair_overlaps
@@ -45,8 +46,9 @@ def calibrated(
 
     def outlined(height: float) -> tuple[Accuracy, float]:
         def boxes(task: tuple[Page, Candidates]) -> tuple[Floats, Objects]:
-            assert task[0].survey is not None
-            objects = outline_all(task[0].survey.planes, task[1], task[0].survey.lowered(height))
+            survey, chosen = task[0].survey, task[1]
+            assert survey is not None
+            objects = outline_all(survey.planes, chosen, lowered(height, survey, chosen.boxes()))
             return np.column_stack([objects[name] for name in ("x0", "y0", "x1", "y1")]), objects
 
         bounds, objects = zip(*imap(boxes, zip(truths, by_cut[best], strict=True)), strict=True)
