@@ -42,7 +42,7 @@ def calibrated(
     )
     # The best cut-off differs from picture to picture, so with few of them the usual one is a better guess.
     scores = np.convolve(np.pad(scores, 2, "edge"), [1, 2, 3, 2, 1], "valid") / 9
-    best = int((scores - 2 * (_CUTS - _USUAL) ** 2 / np.sqrt(len(pages))).argmax())
+    best = int((scores - 4 * (_CUTS - _USUAL) ** 2 / np.sqrt(len(pages))).argmax())
 
     def outlined(height: float) -> tuple[Accuracy, float]:
         def boxes(task: tuple[Page, Candidates]) -> tuple[Floats, Objects]:
