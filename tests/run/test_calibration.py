@@ -9,6 +9,7 @@ import tifffile
 from scanning import blocks, disc, photo, save, table
 
 from shapesight.core.errors import InputError, UsageError
+from shapesight.run.calibration import Reference
 from shapesight.run.scan import scan, scan_files
 
 SIZE = 200, 400
@@ -57,6 +58,13 @@ def test_a_reference_that_is_not_round_is_given_by_its_length(examples):
 def test_references_that_disagree_give_no_scale(examples):
     with pytest.raises(InputError, match="not clear which"):
         scan(disc(100, 100, 30, SIZE) | disc(250, 100, 45, SIZE), examples=examples, reference="coin=20mm")
+
+
+def test_a_seed_that_barely_passes_for_the_reference_is_left_out(examples):
+    objects = scan(disc(100, 100, 40, SIZE) | disc(250, 100, 15, SIZE), examples=examples)
+    reference = Reference.parse("coin=20mm")
+    scale = reference.scale(objects.with_columns({"distance": np.array([0.03, 0.12])}), "a.png")
+    assert scale.pixel == pytest.approx((0.25, 0.25), rel=0.01)
 
 
 def test_a_reference_must_be_a_known_name(examples):

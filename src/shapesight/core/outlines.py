@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from shapesight.core.ragged import Ragged, offsets_of, spans
-from shapesight.core.types import Floats, Ints
+from shapesight.core.types import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +67,10 @@ class Outlines:
         """Objects ``start .. stop``, without copying their points."""
         offsets = self.offsets[start : stop + 1]
         return Outlines(self.rings.part(offsets[0], offsets[-1]), offsets - offsets[0])
+
+    def with_rings(self, kept: Bools) -> "Outlines":
+        """The same objects with only some of their rings."""
+        return Outlines(self.rings.take(np.flatnonzero(kept)), offsets_of(kept)[self.offsets])
 
     def with_points(self, points: Floats) -> "Outlines":
         """The same rings through other points, such as these ones moved."""

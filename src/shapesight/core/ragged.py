@@ -58,6 +58,12 @@ class Ragged:
         sizes = self.sizes[rows]
         return Ragged(self.values.take(spans(self.offsets[rows], sizes), axis=0), offsets_of(sizes))
 
+    def replaced(self, rows: Ints, others: "Ragged") -> "Ragged":
+        """With the rows of ``others`` in place of these ``rows``."""
+        places = np.arange(len(self))
+        places[rows] = len(self) + np.arange(len(rows))
+        return Ragged.concat([self, others]).take(places) if len(rows) else self
+
     def part(self, start: int, stop: int) -> "Ragged":
         """Rows ``start .. stop``, without copying their values."""
         offsets = self.offsets[start : stop + 1]

@@ -67,9 +67,7 @@ class Candidates:
         outlines = mask_outlines(pixel_edges(self.runs.take(other)))
         factors = (2.0 ** (self["level"][other] - level))[outlines.points.owners]
         redrawn = rasterise(outlines.with_points(outlines.rings.values * factors[:, None]))
-        rows = np.arange(len(self))
-        rows[other] = len(self) + np.arange(len(other))
-        return Ragged.concat([self.runs, redrawn]).take(rows)
+        return self.runs.replaced(other, redrawn)
 
 
 def gather(view: View, cell: Box, closed: Box, sources: Sequence[int]) -> Candidates:

@@ -7,13 +7,14 @@ import numpy as np
 from shapesight.core.jit import kernel
 from shapesight.core.objects import Objects
 from shapesight.core.outlines import Outlines
-from shapesight.core.ragged import Ragged, offsets_of
+from shapesight.core.ragged import Ragged
 from shapesight.core.runs import areas, boxes, paint, rasterise, shift
 from shapesight.core.tracing import edge_midpoints, pixel_edges, smooth_rings
 from shapesight.core.types import Floats, Ints
 from shapesight.find.candidates import Candidates
 from shapesight.find.corners import sharpen_corners
 from shapesight.find.grid import widen
+from shapesight.find.holes import without_highlights
 from shapesight.find.planes import Planes, fill_gaps
 from shapesight.find.refine import BORDER, OFF_PICTURE, TAKEN, Fields, halfway_fields, margins
 
@@ -59,7 +60,10 @@ def outline_group(group: Group, height: float) -> Objects:
         labels[~valid] = OFF_PICTURE
     fields = halfway_fields(planes, labels, group.own + 1, bounds - np.tile(window[:2], 2), bands, height)
     kept = _without_crumbs(fields.runs, shift(runs.take(group.own), -window[0], -window[1]), bands)
-    outlines, contacts = _snapped(pixel_edges(kept), fields)
+    edges = pixel_edges(kept)
+    if (filled := without_highlights(kept, edges, planes)) is not kept:
+        kept, edges = filled, pixel_edges(filled)
+    outlines, contacts = _snapped(edges, fields)
     points = (outlines.rings.values + window[:2]).clip(0, group.planes.size(level))
     outlines = outlines.with_points(points * 2**level)
     objects = Objects(rasterise(outlines) if level else shift(kept, *window[:2]), outlines, subpixel=True)
@@ -73,17 +77,10 @@ def _without_crumbs(runs: Ragged, before: Ragged, bands: Ints) -> Ragged:
     largest = np.zeros(len(runs))
     np.maximum.at(largest, owners, sizes)
     kept = np.where(sizes > 0, sizes >= _LEAST_PIECE * largest[owners], -sizes > 1 + bands[owners] ** 2 / 2)
-    rows = np.arange(len(runs))
-    changed = np.unique(owners[~kept])
-    cleaned = Outlines(
-        edges.rings.take(np.flatnonzero(kept)), offsets_of(np.bincount(owners[kept], None, len(runs)))
-    )
-    rows[changed] = 2 * len(runs) + np.arange(len(changed))
-    lost = np.flatnonzero(largest < np.minimum(4, areas(before)))
-    rows[lost] = len(runs) + lost
-    if not len(changed) and not len(lost):
-        return runs
-    return Ragged.concat([runs, before, rasterise(cleaned.take(changed))]).take(rows)
+    changed, lost = np.unique(owners[~kept]), np.flatnonzero(largest < np.minimum(4, areas(before)))
+    if len(changed):
+        runs = runs.replaced(changed, rasterise(edges.with_rings(kept).take(changed)))
+    return runs.replaced(lost, before.take(lost))
 
 
 def _snapped(edges: Outlines, fields: Fields) -> tuple[Outlines, Ints]:

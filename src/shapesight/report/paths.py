@@ -46,7 +46,7 @@ def lighten(outlines: Outlines, most_points: int) -> Outlines:
     order = np.lexsort((-sizes, ~largest))
     kept = largest.copy()
     kept[order[np.cumsum(rings.sizes[order]) <= most_points]] = True
-    return Outlines(rings.take(np.flatnonzero(kept)), offsets_of(kept)[outlines.offsets])
+    return Outlines(rings, outlines.offsets).with_rings(kept)
 
 
 def path_data(lines: Ragged, closed: bool) -> list[str]:

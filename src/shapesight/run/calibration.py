@@ -13,6 +13,7 @@ from shapesight.core.units import PIXELS, Length, parse_pixel_size, parse_real_l
 from shapesight.measure.table import measure_objects
 
 _AGREEMENT = 0.05
+_RIVAL, _NOISE = 1.5, 0.04  # Of distances to the examples.
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,9 @@ class Reference:
         if not len(whole):
             problem = "is cut by the border" if len(named) else "was not found"
             raise InputError(f"{label}: the reference {self.name!r} {problem}, so the picture has no scale")
-        sizes = _sizes(whole)
+        # A round bean may pass for a coin, but fits it far worse than the coin does. NaN keeps them all.
+        distances = whole["distance"]
+        sizes = _sizes(whole)[~(distances > _RIVAL * distances.min() + _NOISE)]
         agreeing = sizes[np.abs(sizes / np.median(sizes) - 1) <= _AGREEMENT]
         if 2 * len(agreeing) <= len(sizes):
             raise InputError(
