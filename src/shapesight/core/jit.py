@@ -24,12 +24,13 @@ def _compile(function: Function, **options: Any) -> Function:
 
 def kernel(function: Function) -> Function:
     """Compile a function on first use and keep the code on disk. Bounds are not checked."""
-    return _compile(function)
+    return _compile(function, fastmath=False)  # Unless told, it would take after its first caller.
 
 
 def fast_kernel(function: Function) -> Function:
     """Like ``kernel``, but sums may be reordered so that they vectorise. NaN and infinity still work."""
-    return _compile(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
+    # Unless inlined, a callee has two copies that round differently: one for a first run, one in the cache.
+    return _compile(function, fastmath={"reassoc", "contract", "nsz", "arcp"}, forceinline=True)
 
 
 class _FirstCompile(event.Listener):
