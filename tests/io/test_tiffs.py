@@ -50,7 +50,7 @@ def test_any_window_equals_the_slice_on_any_thread(path, windowed, options, plan
 
 
 def test_a_narrow_window_of_one_wide_strip(path, windowed):
-    wide = np.tile(NOISE[:20, :, 0], 40)
+    wide = np.tile(NOISE[:20, :, 0], 200)
     tifffile.imwrite(path, wide)
     np.testing.assert_array_equal(as_picture(path).pixels[3:9, 5000:5100], wide[3:9, 5000:5100])
 

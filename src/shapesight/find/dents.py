@@ -43,7 +43,7 @@ class Dents:
 
     @classmethod
     def of(cls, outlines: Outlines) -> Self:
-        """Of ``mask_outlines``. Corners are judged over a quarter of each object's thickness."""
+        """Of outlines traced from pixels. Corners are judged over a quarter of each object's thickness."""
         rings, ring_areas = outlines.rings, outlines.ring_areas()
         thickness = (
             2 * np.bincount(outlines.owners, ring_areas, len(outlines)) / outlines.points.sizes / _PITCH

@@ -18,6 +18,7 @@ from shapesight.core.types import Floats, Ints
 from shapesight.find.clumps import cut_along
 from shapesight.find.dents import Dents
 from shapesight.find.grid import meeting
+from shapesight.measure.boxes import touching_pairs
 
 Judge = Callable[[Outlines], Floats]
 """How badly each outline fits the user's examples: at most 1 for a shape that is known."""
@@ -30,10 +31,14 @@ _TRIES = 200  # In one cell. With more strangers than this, the examples are not
 
 def recut(objects: Objects, judge: Judge) -> tuple[Ragged, Ints] | None:
     """Better objects and the row that each came from, or None if the examples change nothing."""
-    strange = judge(objects.outlines) > 1
+    # An object with no dents and no neighbour can be neither cut nor joined, so it need not be judged.
+    dents, bounds = Dents.of(objects.outlines), boxes(objects.runs)
+    strange = np.bincount(touching_pairs(bounds, bounds)[0], minlength=len(objects)) > 1
+    strange[dents.owners[dents.facing(_LONGEST, 0.0)[:, 0]]] = True
+    strange[strange] = judge(objects.outlines.take(np.flatnonzero(strange))) > 1
     if not strange.any() or strange.sum() > _TRIES:
         return None
-    bounds, gone = boxes(objects.runs), np.zeros(len(objects), bool)
+    gone = np.zeros(len(objects), bool)
     parts: list[Ragged] = []
     origins: list[int] = []
     for row in np.flatnonzero(strange).tolist():

@@ -22,6 +22,7 @@ _BLOCK_ROWS = 64
 _KEPT_TILE_ROWS, _KEPT_STRIP_ROWS = 1536, 4608
 _CACHE_BYTES = 64 << 20, 768 << 20
 _THREAD_BYTES = 1 << 20  # Less than this is decoded sooner than a thread starts.
+_WORTH_SKIPPING = 1 << 15  # Bytes. Less is read sooner than a thread gets the GIL back after a call.
 _serials = itertools.count()
 
 
@@ -158,7 +159,7 @@ class Chunks:
         if not offset or not self._counts[plane, row, column]:
             return self._fill
         pitch, rows, width = self._columns * pixel, ys.stop - ys.start, xs.stop - xs.start
-        by_row = (self._columns - width) * pixel > 8192  # Skipping less costs more than reading it.
+        by_row = (self._columns - width) * pixel > _WORTH_SKIPPING
         part = np.empty((rows, width if by_row else self._columns, self._samples), self._stored_type)
         for line, target in enumerate(part if by_row else [part]):
             file.seek(offset + (ys.start + line) * pitch + by_row * xs.start * pixel)
