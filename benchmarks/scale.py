@@ -51,7 +51,8 @@ def main():
         folder = Path(name)
         scan(write_scene(folder / "warm.tif", 2, 2), 4)
 
-        seconds, megabytes = scan(write_scene(folder / "large.tif", side, side), side * side)
+        large = write_scene(folder / "large.tif", side, side)
+        seconds, megabytes = scan(large, side * side)
         label = f"{(side * TILE) ** 2 / 1e6:,.0f} megapixels, {side * side * PER_TILE:,} objects"
         show(label, seconds, "s")
         show(f"{label}, peak memory", megabytes, "MB")
@@ -64,7 +65,7 @@ def main():
         ratio = seconds / scan(write_files(folder / "few", few), few)[0]
         show(f"{options.files / few:.0f} times the files", ratio, "times the time")
 
-        for what, source, tiles in ("one scene", small, rows * side), ("files", many, options.files):
+        for what, source, tiles in ("one scene", large, side * side), ("files", many, options.files):
             one, two = (scan(source, tiles, "--workers", count)[0] for count in (1, 2))
             show(f"two workers against one, {what}", one / two, "times as fast")
 

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from shapesight.core.jit import kernel
 from shapesight.core.ragged import Ragged, offsets_of, spans
 from shapesight.core.types import Bools, Floats, Ints
 
@@ -52,12 +53,9 @@ class Outlines:
 
     def ring_areas(self) -> Floats:
         """The signed area of each ring: negative for a hole."""
-        if not len(self.rings):
-            return np.empty(0)
-        starts, sizes = self.rings.offsets[:-1], self.rings.sizes
-        # Measured from each ring's first point, the closing edge and the step to the next ring add 0.
-        x, y = (self.rings.values - np.repeat(self.rings.values[starts], sizes, axis=0)).T
-        return np.add.reduceat(x * np.roll(y, -1) - y * np.roll(x, -1), starts) / 2
+        areas = np.zeros(len(self.rings))
+        _shoelace(np.ascontiguousarray(self.rings.values, np.float64), self.rings.offsets, areas)
+        return areas
 
     def take(self, rows: Ints) -> "Outlines":
         counts = np.diff(self.offsets)[rows]
@@ -75,3 +73,16 @@ class Outlines:
     def with_points(self, points: Floats) -> "Outlines":
         """The same rings through other points, such as these ones moved."""
         return Outlines(Ragged(points, self.rings.offsets), self.offsets)
+
+
+@kernel
+def _shoelace(points: Floats, offsets: Ints, areas: Floats) -> None:
+    for ring in range(len(areas)):
+        first, total = offsets[ring], 0.0
+        # Measured from the ring's first point, its first and its closing edge add nothing.
+        for at in range(first + 1, offsets[ring + 1] - 1):
+            x, y = points[first, 0], points[first, 1]
+            total += (points[at, 0] - x) * (points[at + 1, 1] - y) - (points[at, 1] - y) * (
+                points[at + 1, 0] - x
+            )
+        areas[ring] = total / 2

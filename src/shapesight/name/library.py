@@ -67,7 +67,7 @@ class Library:
         Allow only small rotations and no mirroring, as for characters.
     method : str, default "elastic"
         What picks the name; or ``correlation``, ``planes``, ``bubbles``, ``perceptron`` or ``slits``.
-    shortlist : int, default 32
+    shortlist : int, default 24
         How many examples each shape is matched with exactly.
 
     Examples

@@ -9,7 +9,8 @@ from shapesight.match.cues import CUES, Descriptors, cue_levels
 from shapesight.match.distance import all_pairs
 from shapesight.name.looks import look_levels
 
-SHORTLIST = 32
+SHORTLIST = 24
+_EDGES = np.array(["edge" in cue for cue in CUES], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,7 @@ class Index:
         count, places = len(self.labels), np.arange(len(rows))
         own = shapes is self.descriptors
         size = min(self.shortlist, count - own)
-        guesses = np.zeros((len(rows), count))
+        guesses, by_edge = np.zeros((len(rows), count)), np.empty((len(rows), 0), int)
         if size < count - own:
             rough = cue_levels(shapes, self.descriptors, all_pairs(rows, np.arange(count)), rough=True)
             guesses += np.einsum("pc,c", rough, weights[: len(CUES)].astype(np.float32)).reshape(
@@ -48,6 +49,9 @@ class Index:
             )
             if weights[len(CUES) :].any():
                 guesses += look_levels(looks[rows, None], self.looks) @ weights[len(CUES) :]
+            # A slight bend upsets the summary of a many-lobed outline, so the edges alone get some places.
+            edges = np.einsum("pc,c", rough, _EDGES).reshape(guesses.shape)
+            by_edge = np.argpartition(edges, size // 4, axis=1)[:, : size // 4]
         if own:
             guesses[places, rows] = np.inf
         wanted = self.labels[guesses.argmin(axis=1)] if wanted is None else wanted
@@ -55,6 +59,7 @@ class Index:
         for group in named, ~named:
             among = np.where(group, guesses, np.inf)
             guesses[places, among.argmin(axis=1)] -= np.where(np.isfinite(among.min(axis=1)), 100, 0)
+        guesses[places[:, None], by_edge] -= 50
         examples = np.sort(np.argpartition(guesses, size - 1, axis=1)[:, :size], axis=1)
         levels = cue_levels(shapes, self.descriptors, np.c_[np.repeat(rows, size), examples.ravel()])
         levels = levels.reshape(len(rows), size, len(CUES))
