@@ -59,6 +59,13 @@ def test_a_model_of_format_1_still_opens_whole():
     assert overlap(find_ribbons(image, model=model).mask, mask) > 0.7
 
 
+def test_ribbons_taught_without_a_name_are_saved(tmp_path):
+    for folder, pixels in zip(("images", "masks"), streets(0), strict=True):
+        save(tmp_path / folder / "1.png", pixels)
+    teach(tmp_path / "images", tmp_path / "a.model", truth=tmp_path / "masks", ribbons=True)
+    assert load_model(tmp_path / "a.model").ribbons.name == "ribbon"
+
+
 def test_a_taught_scorers_names_are_kept(model):
     renamed = Library.from_shapes([Shape.from_mask(disc(80, 60, 25))], ["coin"])
     assert list(scan(SCENE, model=Model(renamed, model.scorer))["name"]) == ["disc", "bar"]

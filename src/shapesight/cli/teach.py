@@ -49,13 +49,12 @@ def command(
 
     if name is not None and not ribbons:
         raise UsageError("--name goes with --ribbons; other names come from the truth or the sub-folders")
-    kind = (name or "ribbon") if ribbons else None
     with console.progress() as batch:
         model = teach(
             inputs,
             output,
             truth=truth,
-            ribbons=kind,
+            ribbons=name or ribbons,
             normal=normal,
             upright=upright,
             method=method,

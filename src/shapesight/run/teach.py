@@ -43,7 +43,7 @@ def teach(
     output: PathLike | None = None,
     *,
     truth: PathLike | None = None,
-    ribbons: str | None = None,
+    ribbons: bool | str = False,
     normal: PathLike | None = None,
     upright: bool = False,
     method: str | None = None,
@@ -61,8 +61,8 @@ def teach(
     truth : path, optional
         A table of boxes, a COCO file, or a folder of label images or LabelMe, YOLO or Pascal VOC files.
         Every object in an annotated picture must be marked, or lie in an ignore region.
-    ribbons : str, optional
-        The name of a kind of ribbon. ``truth`` is then a folder of its masks.
+    ribbons : bool or str, default False
+        Whether to learn a kind of ribbon, or its name. ``truth`` is then a folder of its masks.
     normal : path, optional
         A folder of known good examples, to keep in the model.
     upright, method
@@ -75,10 +75,12 @@ def teach(
         files = [each for each in given if each.is_file()]
         check_output_file(output, files, MARK)
     model, batch = Taught(), batch or Batch()
-    if ribbons is not None:
+    if ribbons:
+        from shapesight.find.ribbons.finder import UNNAMED
         from shapesight.run.ribbons import teach_ribbons
 
-        model = Taught(ribbons=teach_ribbons(sources, truth, name=ribbons, batch=batch))
+        name = ribbons if isinstance(ribbons, str) else UNNAMED
+        model = Taught(ribbons=teach_ribbons(sources, truth, name=name, batch=batch))
     elif truth is not None:
         model = _from_scenes(sources, truth, batch)
     elif sources:
@@ -100,7 +102,7 @@ def _check_choices(sources: list[Path], truth: object, ribbons: object, normal: 
         raise UsageError(
             "give a folder of examples, pictures with their truth, or a folder of normal examples"
         )
-    if truth is None and ribbons is not None:
+    if truth is None and ribbons:
         raise UsageError("teaching ribbons needs their masks as the truth")
     if truth is None and len(sources) > 1:
         raise UsageError("give one folder of examples; or, for annotated pictures, their truth too")
