@@ -10,6 +10,7 @@ from figures import (
     sized,
     spread,
 )
+from PIL import Image
 from shapely import affinity
 
 from shapesight.filters.smoothing import smooth
@@ -18,7 +19,8 @@ from shapesight.filters.smoothing import smooth
 def speckle(rng, labels, occupied):
     """Strong, broken reflectors in coherent noise, with streaks from them and rough ground nearby."""
     shape, diameter = labels.shape, spread(rng, 4.5, 45)
-    sea = spread(rng, 0.015, 0.3)
+    enlarged = rng.random() < 0.3
+    sea = spread(rng, 0.05 if enlarged else 0.015, 0.3)
     amplitude = sea * np.exp(spread(rng, 0.01, 0.2) * clouds(rng, shape, 2, 60))
     rough = _rough_ground(rng, amplitude, sea) if rng.random() < 0.4 else np.zeros(shape, bool)
     blur, fading = rng.uniform(0.3, 1.2), rng.uniform(0, 0.9)
@@ -30,7 +32,10 @@ def speckle(rng, labels, occupied):
         )
         for _ in range(count)
     ]
-    strength, broken = max(sea * spread(rng, 2.5, 12), spread(rng, 0.25, 1.2)), rng.uniform(0.1, 0.9)
+    strength, broken = (
+        max(sea * spread(rng, 2.5 + enlarged, 12), spread(rng, 0.25, 1.2)),
+        rng.uniform(0.1, 0.9),
+    )
     for index, figure in lay_out(rng, figures, (8, 8, shape[1] - 8, shape[0] - 8), 0.02, 0).items():
         stamp = Stamp(figure, shape)
         if (rough[stamp.at] * stamp.cover).sum() > 0.05 * stamp.cover.sum():
@@ -55,10 +60,26 @@ def speckle(rng, labels, occupied):
     grain = rng.choice([0, 0.6, 0.9, 1 + diameter / 25, 1 + diameter / 12, min(diameter / 4.5, 3.2)])
     looks = rng.choice([1, 1, 2, 4])
     power = sum(mottle(rng, shape, grain) ** 2 for _ in range(2 * looks)) / (2 * looks)
+    if enlarged:
+        grain = spread(rng, 2.4, 4.5 + min(diameter / 3, 4))
+        power = _enlarged(rng, shape, grain)
     if grain > 1:  # A reflector smaller than a grain does not fade.
-        power += (1 - power) * rng.random() * smooth(labels > 0, 1)
+        power += (1 - power) * rng.uniform(0.7 * enlarged, 1) * smooth(labels > 0, 1)
     image = (amplitude * np.sqrt(power)) ** rng.choice([1, 1, 0.7, 1.4])
+    image -= rng.choice([0, 0, 0.9]) * rng.random() * np.median(image)  # A black level set high.
     return photograph(rng, image.clip(0, 1.3), rng.uniform(0, 0.8), 0.002, 0.7)
+
+
+def _enlarged(rng, shape, factor):
+    """Speckle sampled coarsely, often in a few grey levels, then enlarged. It looks like small objects."""
+    coarse = np.maximum(np.array(shape) / factor * rng.uniform(0.8, 1.25, 2), 2).astype(int)
+    values = rng.exponential(1, coarse) ** rng.choice([0.5, 0.5, 0.8])
+    if rng.random() < 0.65:
+        values = np.floor(values / np.quantile(values, rng.uniform(0.5, 0.88)))
+    method = rng.choice([Image.Resampling.NEAREST, Image.Resampling.BILINEAR, Image.Resampling.BICUBIC])
+    large = np.asarray(Image.fromarray(np.float32(values)).resize(shape[::-1], method))
+    large = smooth(large, factor * rng.uniform(0.1, 0.3)).clip(0)
+    return (1.5 * large / np.quantile(large, 0.98)) ** 2
 
 
 def _flare(rng, figure, shape, diameter):

@@ -1,38 +1,45 @@
-"""Fit the default scorer to drawn scenes and write it into the package. It takes about a quarter of an hour.
+"""Fit the default scorer to drawn scenes and write it into the package.
 
-Run it after any change to the proposers or the features: ``python training/fit.py``.
+Run ``python training/fit.py`` after any change to the proposers or the features; it takes 15 minutes.
+With ``--network`` it first fits the pointers' network again, which needs PyTorch and takes 20 more.
 """
 
+import argparse
 from functools import partial
 
 import numpy as np
-from scenes import draw_scene
+from scenes import draw_scene, pyramid_of
 
-from shapesight.core.picture import Picture
 from shapesight.core.pool import imap
 from shapesight.core.runs import areas, group_runs, row_runs
 from shapesight.find.candidates import Candidates
 from shapesight.find.context import context_features
 from shapesight.find.features import as_rows, glance, read_candidates
 from shapesight.find.overlaps import find_overlaps
-from shapesight.find.planes import Planes
 from shapesight.find.propose.proposers import SOURCES
-from shapesight.find.pyramid import Pyramid
-from shapesight.find.scorer import GATE, TREES, WORTH_KEEPING, DefaultScorer, chances, summarised
-from shapesight.find.survey import survey_picture
+from shapesight.find.scorer import (
+    FITTED,
+    GATE,
+    WORTH_KEEPING,
+    DefaultScorer,
+    chances,
+    default_scorer,
+    summarised,
+)
 from shapesight.learn.forest import Boosting, Forest
+from shapesight.learn.hourglass import Hourglass
 from shapesight.run.processes import process_map
 
-GATE_SCENES, SCENES = range(325), range(1000, 3145)
+# The trees must meet the network as it is on scenes that it has not seen.
+GATE_SCENES, SCENES, NETWORK_SCENES = range(325), range(1000, 3145), range(10_000, 12_600)
 
 
-def study(seed, gate=None):
+def study(seed, network, gate=None):
     """A scene's candidates, with ``rows``, a ``weight``, and how ``exact`` and ``real`` each is."""
     image, labels = draw_scene(seed)
-    survey = survey_picture(Planes.of(Picture(image), None), map)
-    pyramid, parts = Pyramid(survey.planes, survey.tone, map), []
+    pyramid, parts = pyramid_of(image), []
     for patch in (patch for level in pyramid.levels for patch in pyramid.patches(level)):
-        view = patch.view()
+        view = patch.view(network)
         found = patch.gather(view, range(len(SOURCES)))
         rows = as_rows(glance(view, found))
         if gate is not None:
@@ -85,12 +92,21 @@ def fit_second(found, first):
     return imap(lambda target: fit(rows, found, np.ones_like, boosting, target), ["exact", "real"])
 
 
-def main():
-    gate = fit_gate(list(process_map(study, GATE_SCENES)))
-    found = list(process_map(partial(study, gate=gate), SCENES))
+def fit_pointers():
+    from pointers import fit_network, lessons
+
+    # Stored and read back, the weights are rounded as they will be in use.
+    return Hourglass.from_arrays(fit_network(list(process_map(lessons, NETWORK_SCENES))).to_arrays())
+
+
+def main(network):
+    gate = fit_gate(list(process_map(partial(study, network=network), GATE_SCENES)))
+    found = list(process_map(partial(study, network=network, gate=gate), SCENES))
     first = fit_first(found)
-    np.savez_compressed(TREES, **DefaultScorer(gate, first, *fit_second(found, first)).to_arrays())
+    np.savez_compressed(FITTED, **DefaultScorer(network, gate, first, *fit_second(found, first)).to_arrays())
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--network", action="store_true", help="fit the network too")
+    main(fit_pointers() if parser.parse_args().network else default_scorer().network)

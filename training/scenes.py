@@ -5,6 +5,11 @@ from echoes import speckle
 from slides import cells, section, smear
 from tables import close_up, heap, table
 
+from shapesight.core.picture import Picture
+from shapesight.find.planes import Planes
+from shapesight.find.pyramid import Pyramid
+from shapesight.find.survey import survey_picture
+
 KINDS = table, cells, speckle, section, table, smear, cells, heap, table, speckle, close_up, cells, section
 
 
@@ -13,3 +18,8 @@ def draw_scene(seed):
     rng = np.random.default_rng(seed)
     labels = np.zeros(rng.integers(200, 360, 2), np.int32)
     return KINDS[seed % len(KINDS)](rng, labels, rng.random() > 1 / 12), labels
+
+
+def pyramid_of(image):
+    survey = survey_picture(Planes.of(Picture(image), None), map)
+    return Pyramid(survey.planes, survey.tone, map)

@@ -13,13 +13,14 @@ from shapesight.find.propose.necks import cut_at_necks
 from shapesight.find.propose.proposers import SOURCES, propose
 from shapesight.find.pyramid import Pyramid
 from shapesight.find.sampling import sample
+from shapesight.find.scorer import default_scorer
 from shapesight.find.survey import survey_picture
 from shapesight.measure.boxes import pair_overlaps
 
 
 def view_of(image):
     survey = survey_picture(Planes.of(Picture(image), None), map)
-    return Pyramid(survey.planes, survey.tone, map).patches(0)[0].view()
+    return Pyramid(survey.planes, survey.tone, map).patches(0)[0].view(default_scorer().network)
 
 
 def best_overlap(image, proposer, box):

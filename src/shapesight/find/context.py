@@ -12,6 +12,7 @@ CARRIED = (
     *("colourful", "hue_0", "hue_1", "ground_hue_0", "ground_hue_1", "ground_whole", "ground_low"),
     *("over_noise", "drop", "drop_1", "inside_spread", "terrain_crowded", "terrain_spread"),
     *("edge_beside_mean", "dip_along", "open"),
+    *("held", "aim", "aim_along", "inward_low", "claimed", "basin_fit"),
 )
 """The candidate's own features that are kept for the second look."""
 

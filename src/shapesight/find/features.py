@@ -13,6 +13,7 @@ from shapesight.core.ragged import Ragged, offsets_of
 from shapesight.core.runs import areas, boxes
 from shapesight.core.tracing import mask_outlines, pixel_edges
 from shapesight.core.types import Array, Floats
+from shapesight.find.agreement import box_agreement, edge_agreement, inner_agreement
 from shapesight.find.candidates import Candidates
 from shapesight.find.ground import PITCH, quantile_nodes
 from shapesight.find.planes import with_colour
@@ -68,6 +69,7 @@ def glance(view: View, candidates: Candidates) -> Features:
         "level": np.minimum(candidates["level"], 2),
         "votes": candidates["votes"],
         **_source_features(candidates["sources"]),
+        **box_agreement(view.pointers, bounds),
         "area": area,
         "fill": area / (width * height),
         "broken": runs.sizes / height,
@@ -121,6 +123,8 @@ def read_candidates(view: View, candidates: Candidates) -> Reading:
         **_interior_features(relative(interior), relative(cross)),
         **_texture_features(view, interior, rays, contrast),
         **_ground_features(view, centres, direction, contrast, ground),
+        **inner_agreement(view.pointers, centres, geometry["area"], interior, cross[:, 0]),
+        **edge_agreement(view.pointers, normals, rays[:, _UNDER], rays[:, _BEYOND]),
     }
     features["shading"] = _shading(view, interior, inside, direction) / contrast
     features["significance"] = features["over_noise"] * np.sqrt(geometry["area"])

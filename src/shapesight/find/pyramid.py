@@ -11,7 +11,9 @@ from shapesight.core.types import Box, Floats
 from shapesight.find.candidates import REACH, Candidates, gather
 from shapesight.find.grid import cells, widen
 from shapesight.find.planes import Planes, halve
-from shapesight.find.view import Tone, View
+from shapesight.find.pointers import Network
+from shapesight.find.tone import Tone
+from shapesight.find.view import View
 
 _KEPT_PIXELS = 1 << 24  # Levels up to this size stay in memory. Finer ones are read from the picture.
 _SMALLEST = 100  # Halving stops once the longer side is below this.
@@ -28,9 +30,11 @@ class Patch:
     source: Planes | Floats
     tone: Tone
 
-    def view(self) -> View:
-        planes = self.source.read(self.window, self.level) if isinstance(self.source, Planes) else self.source
-        return View.of(planes, self.level, self.tone)
+    def read(self) -> Floats:
+        return self.source.read(self.window, self.level) if isinstance(self.source, Planes) else self.source
+
+    def view(self, network: Network) -> View:
+        return View.of(self.read(), self.level, self.tone, network)
 
     def gather(self, view: View, sources: Sequence[int]) -> Candidates:
         """The cell's candidates, counted from the window's corner."""

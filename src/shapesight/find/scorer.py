@@ -18,11 +18,13 @@ from shapesight.find.planes import with_colour
 from shapesight.find.propose.proposers import SOURCES
 from shapesight.find.pyramid import Patch, Pyramid
 from shapesight.learn.forest import Forest
+from shapesight.learn.hourglass import Hourglass
 
-TREES = Path(__file__).with_name("default_trees.npz")
+FITTED = Path(__file__).with_name("default_scorer.npz")
 GATE, WORTH_KEEPING = 0.007, 0.03
 HALFWAY = 0.5
 _CUT = 0.55
+_FORESTS = "gate", "first", "exact", "real"
 
 
 class Scorer(Protocol):
@@ -52,6 +54,8 @@ class DefaultScorer:
 
     Attributes
     ----------
+    network
+        Points each pixel to the middle of its object.
     gate, first
         Trees for a glance at every proposal, and for a close look at those that pass.
     exact, real
@@ -59,6 +63,7 @@ class DefaultScorer:
         which ranks it among its rivals; and whether it is an object at all, which is its score.
     """
 
+    network: Hourglass
     gate: Forest
     first: Forest
     exact: Forest
@@ -67,7 +72,7 @@ class DefaultScorer:
     height: float = HALFWAY
 
     def look(self, patch: Patch) -> Candidates:
-        view = patch.view()
+        view = patch.view(self.network)
         candidates = patch.gather(view, range(len(SOURCES)))
         glanced = glance(view, candidates)
         candidates = candidates.take((chances(self.gate, as_rows(glanced)) > GATE) | may_be_evident(glanced))
@@ -95,26 +100,24 @@ class DefaultScorer:
         return candidates.with_columns(score=chances(self.real, rows), rank=chances(self.exact, rows))
 
     def to_arrays(self) -> dict[str, Any]:
-        forests = {"gate": self.gate, "first": self.first, "exact": self.exact, "real": self.real}
         return {
             f"{name}.{key}": each
-            for name, forest in forests.items()
-            for key, each in forest.to_arrays().items()
+            for name in ("network", *_FORESTS)
+            for key, each in getattr(self, name).to_arrays().items()
         }
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:
-        def forest(name: str) -> Forest:
-            return Forest.from_arrays(
-                {k.partition(".")[2]: v for k, v in arrays.items() if k.startswith(name + ".")}
-            )
+        def part(name: str) -> dict[str, Any]:
+            return {k.partition(".")[2]: v for k, v in arrays.items() if k.startswith(name + ".")}
 
-        return cls(forest("gate"), forest("first"), forest("exact"), forest("real"))
+        gate, first, exact, real = (Forest.from_arrays(part(name)) for name in _FORESTS)
+        return cls(Hourglass.from_arrays(part("network")), gate, first, exact, real)
 
 
 @cache
 def default_scorer() -> DefaultScorer:
-    with np.load(TREES) as file:
+    with np.load(FITTED) as file:
         return DefaultScorer.from_arrays(
             {name: each if each.ndim else each.item() for name, each in file.items()}
         )

@@ -13,7 +13,7 @@ from shapesight.find.ground import PITCH, blurred, noise_level
 from shapesight.find.lattice import Lattice, above
 from shapesight.find.plain import STRAY, plain_pixels
 from shapesight.find.planes import Planes, fill_gaps
-from shapesight.find.view import Tone
+from shapesight.find.tone import Tone
 
 _MARGIN = 16
 _COLOURFUL = 0.05  # Colour weaker than this share of the grey contrast is taken as a tint.

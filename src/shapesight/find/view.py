@@ -10,32 +10,11 @@ from shapesight.filters.edges import edge_strength
 from shapesight.filters.smoothing import smooth
 from shapesight.find.ground import blurred, noise_nodes, quantile_nodes, spread
 from shapesight.find.planes import fill_gaps
+from shapesight.find.pointers import Network, Pointers
+from shapesight.find.tone import Tone
 
 LOW, MIDDLE, HIGH = range(3)
 _FAINTEST = 0.012  # Of the picture's strongest contrast.
-
-
-@dataclass(frozen=True)
-class Tone:
-    """What the whole picture looks like, in planes scaled so that the strongest contrast is about 1.
-
-    Attributes
-    ----------
-    ground
-        The median of each plane.
-    lean
-        From -1 if all that stands out is dark, to 1 if it is all bright.
-    quantum
-        The step between the picture's values: no noise is taken to be finer than this allows.
-    offset, span
-        The picture's own values that 0 and a step of 1 stand for.
-    """
-
-    ground: tuple[float, ...]
-    lean: float
-    quantum: float
-    offset: float
-    span: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,12 +26,13 @@ class View:
     valid: Bools | None
     level: int
     tone: Tone
+    network: Network
     _blurs: dict[tuple[int, float], Floats] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, planes: Floats, level: int, tone: Tone) -> "View":
+    def of(cls, planes: Floats, level: int, tone: Tone, network: Network) -> "View":
         raw, valid = fill_gaps(np.ascontiguousarray(planes))
-        return cls(raw, blurred(raw), valid, level, tone)
+        return cls(raw, blurred(raw), valid, level, tone, network)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -84,6 +64,10 @@ class View:
     def grain(self) -> Floats:
         """How much fine texture there is round each pixel of the grey plane."""
         return smooth(np.abs(self.raw[0] - self.planes[0]), 1.2)
+
+    @cached_property
+    def pointers(self) -> Pointers:
+        return Pointers.of(self.network, self.raw, self.valid, self.tone)
 
     def floor(self, plane: int) -> float:
         """The least contrast worth proposing."""

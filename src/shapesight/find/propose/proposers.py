@@ -69,6 +69,7 @@ _PROPOSERS: dict[str, Callable[[View, int, int], Ragged]] = {
     "frames": _frames,
     "edges": _edges,
     "texture": _texture,
+    "basins": lambda view, plane, sign: view.pointers.pieces(),
 }
 
 SOURCES = (
@@ -80,6 +81,7 @@ SOURCES = (
         for plane in (1, 2)
         for sign in (1, -1)
     ),
+    Source("basins", 0, 0),
 )
 """All the ways to propose. Models refer to them by position, so new ones go at the end."""
 

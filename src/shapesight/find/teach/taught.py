@@ -11,6 +11,7 @@ from shapesight.core.types import Array, Bools, Floats
 from shapesight.find.candidates import Candidates
 from shapesight.find.features import as_rows, glance, read_candidates
 from shapesight.find.overlaps import Overlaps, find_overlaps, select
+from shapesight.find.pointers import both_ways
 from shapesight.find.propose.proposers import SOURCES
 from shapesight.find.pyramid import Patch, Pyramid
 from shapesight.find.scorer import HALFWAY, WORTH_KEEPING, DefaultScorer, summarised
@@ -20,6 +21,7 @@ from shapesight.learn.forest import Forest
 from shapesight.learn.network import Committee
 
 _SURE = 7.0  # Log odds beyond this say no more.
+_EVENLY = np.array([0.5, 0.5, 0.5])  # The constant allows for a chance that asks for an exact outline.
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,12 +96,6 @@ def likely(found: Candidates, weights: Floats) -> Candidates:
     return Candidates(found.runs, kept).take(found["chance"] > WORTH_KEEPING)
 
 
-def second_opinions(base: DefaultScorer, found: Candidates, overlaps: Overlaps) -> Floats:
-    """A candidate's own chance, and what the default trees make of it among the others."""
-    again = base.conclude(found, overlaps)
-    return log_odds(np.column_stack([found["chance"], again["score"], again["rank"]]))
-
-
 def nesting(a: Array, b: Array) -> Floats:
     """For pairs of boxes, the share of the smaller that lies in the other."""
     common = (np.minimum(a[:, 2:], b[:, 2:]) - np.maximum(a[:, :2], b[:, :2])).clip(0).prod(axis=1)
@@ -123,8 +119,8 @@ class TaughtScorer:
         The default scorer as it was at teaching, so that a model does not change with a new release.
     networks
         Class 0 is no object.
-    first_weights, score_weights, rank_weights
-        For ``mixed``.
+    weights
+        For ``mixed``, of ``first_opinions``.
     crowding
         The most that two objects' boxes may lie in each other; see ``nesting``.
     cut
@@ -136,9 +132,7 @@ class TaughtScorer:
     base: DefaultScorer
     sieve: Sieve
     networks: Committee
-    first_weights: Floats
-    score_weights: Floats
-    rank_weights: Floats
+    weights: Floats
     names: tuple[str, ...]
     crowding: float = 1.0
     cut: float = 0.5
@@ -149,11 +143,11 @@ class TaughtScorer:
         return [level for level in pyramid.levels if finest <= level <= coarsest] or pyramid.levels[:1]
 
     def look(self, patch: Patch) -> Candidates:
-        view = patch.view()
+        view = patch.view(both_ways(self.base.network))
         found = self.sieve.glanced(self.base, patch, view)
         found = studied(self.base, view, found.take(self.sieve.passes(found["rows"])))
         found = found.with_columns(classes=self.networks.probabilities(found["rows"]))
-        return likely(found, self.first_weights).moved(*patch.window[:2])
+        return likely(found, self.weights).moved(*patch.window[:2])
 
     def choose(self, candidates: Candidates) -> Candidates:
         return self.choices(candidates, [self.cut])[0]
@@ -166,8 +160,12 @@ class TaughtScorer:
         return [found.take(select(found["rank"], overlaps, found["score"] >= cut, barred)) for cut in cuts]
 
     def _conclude(self, candidates: Candidates, overlaps: Overlaps) -> Candidates:
-        opinions = second_opinions(self.base, candidates, overlaps)
-        columns = {"score": mixed(opinions, self.score_weights), "rank": mixed(opinions, self.rank_weights)}
+        """A candidate's own chance, and what the default trees make of it among the others, count alike."""
+        again = self.base.conclude(candidates, overlaps)
+        columns = {
+            name: mixed(log_odds(np.column_stack([candidates["chance"], again[name]])), _EVENLY)
+            for name in ("score", "rank")
+        }
         if self.names:
             columns["name"] = np.array(self.names, object)[voted_classes(candidates, overlaps)]
         return candidates.with_columns(**columns)
@@ -195,7 +193,7 @@ class TaughtScorer:
             None if kept["gate"] is None else Forest.from_arrays(kept["gate"]),
             (float(own_bar), float(base_bar)),
         )
-        weights = [np.asarray(stored[f"{name}_weights"], np.float64) for name in ("first", "score", "rank")]
+        weights = np.asarray(stored["weights"], np.float64)
         networks, names, cut = (
             Committee.from_arrays(stored["networks"]),
             tuple(stored["names"]),
@@ -203,8 +201,7 @@ class TaughtScorer:
         )
         checks = {
             "proposers": set(sieve.sources) <= set(range(len(SOURCES))),
-            "weights": [each.shape for each in weights] == [(3,), (4,), (4,)]
-            and np.isfinite(np.hstack(weights)).all(),
+            "weights": weights.shape == (3,) and np.isfinite(weights).all(),
             "names": all(isinstance(name, str) for name in names)
             and networks.class_count == max(len(names), 1) + 1,
             "cut-off and height": 0 <= cut <= 1 and 0 <= stored["height"] <= 1,
@@ -212,15 +209,12 @@ class TaughtScorer:
         for part, sound in checks.items():
             if not sound:
                 raise InputError(f"its {part} are not those of a scorer")
-        first, score, rank = weights
         base = DefaultScorer.from_arrays(stored["base"])
         return cls(
             base,
             sieve,
             networks,
-            first,
-            score,
-            rank,
+            weights,
             names,
             float(stored["crowding"]),
             float(cut),

@@ -9,25 +9,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from shapesight.core.blas import serial_blas
 from shapesight.core.errors import InputError
 from shapesight.core.pool import imap
 from shapesight.core.types import Array, Floats, Ints
 from shapesight.find.candidates import Candidates
-from shapesight.find.overlaps import find_overlaps
+from shapesight.find.pointers import both_ways
 from shapesight.find.propose.proposers import SOURCES
 from shapesight.find.pyramid import Patch
-from shapesight.find.scorer import GATE, DefaultScorer, default_scorer
+from shapesight.find.scorer import GATE, default_scorer
 from shapesight.find.teach.cutoff import Accuracy, calibrated
 from shapesight.find.teach.scenes import Page, Scene, prepare_pages, size_range
-from shapesight.find.teach.taught import (
-    Sieve,
-    TaughtScorer,
-    first_opinions,
-    likely,
-    log_odds,
-    second_opinions,
-    studied,
-)
+from shapesight.find.teach.taught import Sieve, TaughtScorer, first_opinions, likely, log_odds, studied
 from shapesight.learn.forest import Boosting, Forest
 from shapesight.learn.network import Committee
 from shapesight.measure.boxes import overlapping
@@ -62,8 +55,6 @@ class Lesson:
 
 def learn_scorer(scenes: Sequence[Scene], advance: Callable[[], None] = lambda: None) -> Lesson:
     """Teach from scenes in which every object is annotated. ``advance`` is called ``STEPS`` times."""
-    from threadpoolctl import threadpool_limits
-
     if sum(len(scene.truth.boxes) for scene in scenes) < 2:
         raise InputError("teaching needs at least 2 annotated objects, and does better with 20 or more")
     names = sorted({name for scene in scenes if scene.truth.names is not None for name in scene.truth.names})
@@ -76,7 +67,9 @@ def learn_scorer(scenes: Sequence[Scene], advance: Callable[[], None] = lambda: 
 
     def glance(task: tuple[int, Patch]) -> Candidates:
         index, patch = task
-        return _marked(sieve.glanced(base, patch, patch.view()), patch, pages, index, names)
+        return _marked(
+            sieve.glanced(base, patch, patch.view(both_ways(base.network))), patch, pages, index, names
+        )
 
     glanced = list(imap(glance, patches))
     advance()
@@ -86,19 +79,21 @@ def learn_scorer(scenes: Sequence[Scene], advance: Callable[[], None] = lambda: 
         (_, patch), found = task
         offered = found["sources"] & sum(1 << source for source in narrowed.sources) != 0
         found = found.take(offered & narrowed.passes(found["rows"]))
-        return studied(base, patch.view(), found).moved(*patch.window[:2])
+        return studied(base, patch.view(both_ways(base.network)), found).moved(*patch.window[:2])
 
     found = Candidates.concat(list(imap(study, zip(patches, glanced, strict=True))))
     del glanced
     advance()
-    with threadpool_limits(1, "blas"):
+    with serial_blas():
         networks, found = _cross_fit(found, pages, max(len(names), 1) + 1)
     advance()
     own = [index for index, page in enumerate(pages) if page.survey is not None]
     objects = sum(len(pages[index].truth.boxes) for index in own)
-    scorer, survivors = _mix(base, narrowed, networks, found, len(pages), objects)
+    weights = _weights(first_opinions(found), _merit(found["overlap"]), objects)
+    survivors = likely(found, weights)
     scorer, accuracy = calibrated(
-        replace(scorer, names=tuple(names)), [(pages[i], survivors[i]) for i in own]
+        TaughtScorer(base, narrowed, networks, weights, tuple(names)),
+        [(pages[index], survivors.take(survivors["page"] == index)) for index in own],
     )
     advance()
     reached = found["object"][np.isin(found["page"], own) & (found["overlap"] >= 0.5)]
@@ -191,27 +186,13 @@ def _cross_fit(found: Candidates, pages: list[Page], class_count: int) -> tuple[
     return Committee.join(members), found.with_columns(classes=classes)
 
 
-def _merit(overlap: Floats, middle: float = 0.62, width: float = 0.3) -> Floats:
-    return (0.5 + (overlap - middle) / width).clip(0, 1)
+def _merit(overlap: Floats) -> Floats:
+    return (0.5 + (overlap - 0.62) / 0.3).clip(0, 1)
 
 
-def _mix(
-    base: DefaultScorer, sieve: Sieve, networks: Committee, found: Candidates, page_count: int, objects: int
-) -> tuple[TaughtScorer, list[Candidates]]:
-    """Weigh the networks against the default scorer. Also returns each page's likely candidates."""
-    first = _weights(first_opinions(found), _merit(found["overlap"]), [0.5, 0.5, 0], objects)
-    found = likely(found, first)
-    pages = [found.take(found["page"] == page) for page in range(page_count)]
-    opinions = np.vstack(list(imap(lambda each: second_opinions(base, each, find_overlaps(each)), pages)))
-    overlap = np.concatenate([each["overlap"] for each in pages])
-    score = _weights(opinions, _merit(overlap, 0.5, 0.15), [0.5, 0.5, 0, 0.5], objects)
-    rank = _weights(opinions, _merit(overlap, 0.7, 0.4), [0.5, 0, 0.5, 0], objects)
-    return TaughtScorer(base, sieve, networks, first, score, rank, ()), pages
-
-
-def _weights(opinions: Floats, targets: Array, usual: list[float], objects: int) -> Floats:
-    """Logistic regression, drawn towards the ``usual`` weights. All of an object's rows count as one."""
-    rows, prior = np.column_stack([opinions, np.ones(len(opinions))]), np.array(usual)
+def _weights(opinions: Floats, targets: Array, objects: int) -> Floats:
+    """Logistic regression, drawn towards even weights. All of an object's rows count as one."""
+    rows, prior = np.column_stack([opinions, np.ones(len(opinions))]), np.array([0.5, 0.5, 0])
     each, pull = objects / max(targets.sum(), 1), np.diag([_STUBBORN] * opinions.shape[1] + [_STUBBORN / 6])
     weights = prior.copy()
     for _ in range(20):
