@@ -1,27 +1,18 @@
 import numpy as np
 import pytest
 from grey import coverage, disc, picture
+from views import view_of
 
-from shapesight.core.picture import Picture
 from shapesight.core.runs import areas
 from shapesight.find.agreement import inner_agreement
-from shapesight.find.planes import Planes
 from shapesight.find.pointers import both_ways
-from shapesight.find.pyramid import Pyramid
-from shapesight.find.scorer import default_scorer
-from shapesight.find.survey import survey_picture
 
 SHAPE, DISCS = (80, 101), [disc(40, 40, 12), disc(59, 40, 12)]
 
 
-def pointers_of(image):
-    survey = survey_picture(Planes.of(Picture(image), None), map)
-    return Pyramid(survey.planes, survey.tone, map).patches(0)[0].view(default_scorer().network).pointers
-
-
 @pytest.fixture(scope="module")
 def pointers():
-    return pointers_of(picture(DISCS, SHAPE))
+    return view_of(picture(DISCS, SHAPE)).pointers
 
 
 def test_two_overlapping_discs_point_to_their_own_middles(pointers):
@@ -34,7 +25,7 @@ def test_two_overlapping_discs_point_to_their_own_middles(pointers):
 
 def test_a_negative_has_the_same_pointers():
     image = np.float32(picture(DISCS, SHAPE))
-    np.testing.assert_allclose(pointers_of(255 - image).ways, pointers_of(image).ways, atol=0.02)
+    np.testing.assert_allclose(view_of(255 - image).pointers.ways, view_of(image).pointers.ways, atol=0.02)
 
 
 def test_one_disc_agrees_with_them_and_the_pair_does_not(pointers):

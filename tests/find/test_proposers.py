@@ -2,25 +2,16 @@ import numpy as np
 import pytest
 from grey import coverage, disc, picture
 from scipy import ndimage
+from views import view_of
 
-from shapesight.core.picture import Picture
 from shapesight.core.runs import areas, boxes, connect, paint, row_runs
 from shapesight.find.candidates import Candidates
 from shapesight.find.overlaps import find_overlaps, select
-from shapesight.find.planes import Planes
 from shapesight.find.propose.levels import level_sets
 from shapesight.find.propose.necks import cut_at_necks
 from shapesight.find.propose.proposers import SOURCES, propose
-from shapesight.find.pyramid import Pyramid
 from shapesight.find.sampling import sample
-from shapesight.find.scorer import default_scorer
-from shapesight.find.survey import survey_picture
 from shapesight.measure.boxes import pair_overlaps
-
-
-def view_of(image):
-    survey = survey_picture(Planes.of(Picture(image), None), map)
-    return Pyramid(survey.planes, survey.tone, map).patches(0)[0].view(default_scorer().network)
 
 
 def best_overlap(image, proposer, box):

@@ -63,6 +63,11 @@ class Sieve:
         return taught | (rows[:, -1] >= self.bars[1])
 
 
+def viewed(base: DefaultScorer, patch: Patch) -> View:
+    """A patch as a taught scorer sees it, in its lessons and in a scan."""
+    return patch.view(both_ways(base.network))
+
+
 def studied(base: DefaultScorer, view: View, found: Candidates) -> Candidates:
     """Candidates with the ``rows`` that the networks read. The last feature is the default log odds."""
     reading = read_candidates(view, found)
@@ -143,7 +148,7 @@ class TaughtScorer:
         return [level for level in pyramid.levels if finest <= level <= coarsest] or pyramid.levels[:1]
 
     def look(self, patch: Patch) -> Candidates:
-        view = patch.view(both_ways(self.base.network))
+        view = viewed(self.base, patch)
         found = self.sieve.glanced(self.base, patch, view)
         found = studied(self.base, view, found.take(self.sieve.passes(found["rows"])))
         found = found.with_columns(classes=self.networks.probabilities(found["rows"]))

@@ -14,13 +14,20 @@ from shapesight.core.errors import InputError
 from shapesight.core.pool import imap
 from shapesight.core.types import Array, Floats, Ints
 from shapesight.find.candidates import Candidates
-from shapesight.find.pointers import both_ways
 from shapesight.find.propose.proposers import SOURCES
 from shapesight.find.pyramid import Patch
 from shapesight.find.scorer import GATE, default_scorer
 from shapesight.find.teach.cutoff import Accuracy, calibrated
 from shapesight.find.teach.scenes import Page, Scene, prepare_pages, size_range
-from shapesight.find.teach.taught import Sieve, TaughtScorer, first_opinions, likely, log_odds, studied
+from shapesight.find.teach.taught import (
+    Sieve,
+    TaughtScorer,
+    first_opinions,
+    likely,
+    log_odds,
+    studied,
+    viewed,
+)
 from shapesight.learn.forest import Boosting, Forest
 from shapesight.learn.network import Committee
 from shapesight.measure.boxes import overlapping
@@ -67,9 +74,7 @@ def learn_scorer(scenes: Sequence[Scene], advance: Callable[[], None] = lambda: 
 
     def glance(task: tuple[int, Patch]) -> Candidates:
         index, patch = task
-        return _marked(
-            sieve.glanced(base, patch, patch.view(both_ways(base.network))), patch, pages, index, names
-        )
+        return _marked(sieve.glanced(base, patch, viewed(base, patch)), patch, pages, index, names)
 
     glanced = list(imap(glance, patches))
     advance()
@@ -79,7 +84,7 @@ def learn_scorer(scenes: Sequence[Scene], advance: Callable[[], None] = lambda: 
         (_, patch), found = task
         offered = found["sources"] & sum(1 << source for source in narrowed.sources) != 0
         found = found.take(offered & narrowed.passes(found["rows"]))
-        return studied(base, patch.view(both_ways(base.network)), found).moved(*patch.window[:2])
+        return studied(base, viewed(base, patch), found).moved(*patch.window[:2])
 
     found = Candidates.concat(list(imap(study, zip(patches, glanced, strict=True))))
     del glanced
