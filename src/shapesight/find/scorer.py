@@ -100,10 +100,11 @@ class DefaultScorer:
         return candidates.with_columns(score=chances(self.real, rows), rank=chances(self.exact, rows))
 
     def to_arrays(self) -> dict[str, Any]:
+        parts = self.network, self.gate, self.first, self.exact, self.real
         return {
             f"{name}.{key}": each
-            for name in ("network", *_FORESTS)
-            for key, each in getattr(self, name).to_arrays().items()
+            for name, part in zip(("network", *_FORESTS), parts, strict=True)
+            for key, each in part.to_arrays().items()
         }
 
     @classmethod

@@ -131,7 +131,13 @@ class Forest:
         return shares / shares.sum(axis=1, keepdims=True)
 
     def to_arrays(self) -> dict[str, Any]:
-        return dict(vars(self))
+        return {
+            "features": self.features,
+            "thresholds": self.thresholds,
+            "leaves": self.leaves,
+            "baseline": self.baseline,
+            "feature_count": self.feature_count,
+        }
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:

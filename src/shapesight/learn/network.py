@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from shapesight.core.types import Floats, Ints
 
 _HIDDEN, _BATCH, _STEPS, _MOST_ROUNDS = 64, 200, 1200, 40
 _DECAY = 0.3
+_KEYS = "limits", "inner", "inner_bias", "outer", "outer_bias"  # In model files.
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,11 @@ class Committee:
 
     @classmethod
     def join(cls, parts: Sequence["Committee"]) -> Self:
-        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+        return cls(*map(np.concatenate, zip(*(part._arrays for part in parts), strict=True)))
+
+    @property
+    def _arrays(self) -> tuple[Floats, ...]:
+        return self.limits, self.inner, self.inner_bias, self.outer, self.outer_bias
 
     @property
     def class_count(self) -> int:
@@ -74,20 +79,20 @@ class Committee:
         if rows.shape[1] != self.inner.shape[1]:
             raise InputError(f"the networks need rows of {self.inner.shape[1]} features, got {rows.shape[1]}")
         odds = np.zeros((len(rows), self.class_count), np.float32)
-        for limits, inner, inner_bias, outer, bias in zip(*vars(self).values(), strict=True):
+        for limits, inner, inner_bias, outer, bias in zip(*self._arrays, strict=True):
             odds += np.maximum(rows.clip(*limits) @ inner + inner_bias, 0) @ outer + bias
         shares = np.exp((odds - odds.max(axis=1, keepdims=True)) / len(self.inner))
         return shares / shares.sum(axis=1, keepdims=True)
 
     def to_arrays(self) -> dict[str, Any]:
-        return dict(vars(self))
+        return dict(zip(_KEYS, self._arrays, strict=True))
 
     @classmethod
     def from_arrays(cls, stored: Mapping[str, Any]) -> Self:
-        committee = cls(*(np.asarray(stored[field.name], np.float32) for field in fields(cls)))
+        committee = cls(*(np.asarray(stored[key], np.float32) for key in _KEYS))
         (members, features, hidden), classes = committee.inner.shape, committee.outer_bias.shape[-1]
         shapes = [(2, features), (features, hidden), (hidden,), (hidden, classes), (classes,)]
-        for (name, array), shape in zip(vars(committee).items(), shapes, strict=True):
+        for name, array, shape in zip(_KEYS, committee._arrays, shapes, strict=True):
             if array.shape != (members, *shape) or not array.size or not np.isfinite(array).all():
                 raise InputError(f"the networks are damaged: {name} does not fit the rest")
         return committee

@@ -84,7 +84,14 @@ class RibbonKind:
         return mask
 
     def to_arrays(self) -> dict[str, Any]:
-        return vars(self) | {"stages": [forest.to_arrays() for forest in self.stages]}
+        return {
+            "name": self.name,
+            "stages": [forest.to_arrays() for forest in self.stages],
+            "cutoff": self.cutoff,
+            "halvings": self.halvings,
+            "channels": self.channels,
+            "expected_f1": self.expected_f1,
+        }
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:

@@ -176,13 +176,22 @@ class TaughtScorer:
         return candidates.with_columns(**columns)
 
     def to_arrays(self) -> dict[str, Any]:
-        gate = self.sieve.gate
-        sieve = {**vars(self.sieve), "gate": None if gate is None else gate.to_arrays()}
+        sieve = self.sieve
         return {
-            **vars(self),
             "base": self.base.to_arrays(),
-            "sieve": sieve,
+            "sieve": {
+                "sources": sieve.sources,
+                "sides": sieve.sides,
+                "levels": sieve.levels,
+                "gate": None if sieve.gate is None else sieve.gate.to_arrays(),
+                "bars": sieve.bars,
+            },
             "networks": self.networks.to_arrays(),
+            "weights": self.weights,
+            "names": self.names,
+            "crowding": self.crowding,
+            "cut": self.cut,
+            "height": self.height,
         }
 
     @classmethod
