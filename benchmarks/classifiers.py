@@ -11,7 +11,7 @@ from shapesight.learn.bubbles import BubblesClassifier
 from shapesight.learn.planes import PlanesClassifier
 from shapesight.name.library import DEFAULT_METHOD, Library
 from shapesight.name.methods import METHODS
-from shapesight.run.shapes import read_shape
+from shapesight.pipelines.shapes import read_shape
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import aerial

@@ -11,9 +11,9 @@ from drawn import field
 from harness import hardware, parser, require, run_command, seconds, show, show_ratio
 
 import shapesight as ss
-from shapesight.io.annotations import read_truth
+from shapesight.geometry.boxes import match_boxes
+from shapesight.io.annotations.reading import read_annotations
 from shapesight.io.pictures import as_picture
-from shapesight.measure.boxes import match_boxes
 
 
 def speed():
@@ -39,7 +39,7 @@ def truth_of(part):
 
 def watershed_f1(part):
     hits = total = 0
-    for (path, _), truth in read_truth(truth_of(part), sorted((part / "images").iterdir())).items():
+    for (path, _), truth in read_annotations(truth_of(part), sorted((part / "images").iterdir())).items():
         picture = as_picture(path)
         found = peers.watershed(picture.window(picture.box)[0])
         hits, total = (

@@ -14,9 +14,9 @@ from drawn import blob
 from naming import labelled
 
 from shapesight.core.shape import Shape
+from shapesight.geometry.pose import outer_rings, resample, standard_chips
 from shapesight.match.correlation import Pattern, correlate
 from shapesight.match.distance import distances, outlines_of
-from shapesight.measure.pose import outer_rings, resample, standard_chips
 from shapesight.name.library import Library
 
 CHECKED = 500

@@ -8,7 +8,7 @@ import numpy as np
 from shapesight.match.distance import distances, outlines_of
 from shapesight.match.rerank import diffuse
 from shapesight.name.library import Library
-from shapesight.run.shapes import read_shapes
+from shapesight.pipelines.shapes import read_shapes
 
 DRAWS = 5
 

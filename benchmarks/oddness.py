@@ -11,7 +11,7 @@ from skimage import measure
 import shapesight as ss
 from shapesight.core.outlines import Outlines
 from shapesight.core.runs import paint, rasterise
-from shapesight.find.given import outline_runs
+from shapesight.detect.masks.given import outline_runs
 
 CELL, COLUMNS = 112, 250
 FAULTS = "chipped", "bent", "stretched"

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from shapesight.core.picture import Picture
-from shapesight.find.finder import find_objects
-from shapesight.find.settings import FindSettings
-from shapesight.measure.boxes import match_boxes
-from shapesight.measure.table import measure_objects
-from shapesight.relate.graph import relate
-from shapesight.relate.nearest import components
-from shapesight.run.complexes import find_complexes
+from shapesight.detect.finder import find_objects
+from shapesight.detect.settings import FindSettings
+from shapesight.geometry.boxes import match_boxes
+from shapesight.geometry.table import measure_objects
+from shapesight.pipelines.complexes import find_complexes
+from shapesight.relations.graph import relate
+from shapesight.relations.nearest import components
 
 ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "tests"))

@@ -10,8 +10,8 @@ from PIL import Image
 from skimage import morphology
 
 from shapesight.core.pool import imap
-from shapesight.find.ribbons.teaching import agreement, pixel_f1
-from shapesight.run.ribbons import find_ribbons, teach_ribbons
+from shapesight.pipelines.ribbons import find_ribbons, teach_ribbons
+from shapesight.ribbons.teaching import agreement, pixel_f1
 
 CUTS = [(high, share) for high in (2, 3, 4, 5, 7, 10) for share in (0.5, 0.7, 0.85)]
 

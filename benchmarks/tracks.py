@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import trackpy
 
-from shapesight.run.track import track
+from shapesight.pipelines.track.run import track
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from motions import SCENES, brownian, observe, wrong_links

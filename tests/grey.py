@@ -18,7 +18,7 @@ def coverage(figures, shape, fine=6):
 
 
 def picture(figures, shape, *, blur=0.7, noise=2.0, seed=0):
-    """Figures of grey 190 on a ground of 60, as floats."""
+    """Components of grey 190 on a ground of 60, as floats."""
     image = ndimage.gaussian_filter(60 + 130 * coverage(figures, shape), blur)
     return image + np.random.default_rng(seed).normal(0, noise, shape)
 

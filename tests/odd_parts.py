@@ -10,7 +10,7 @@ from shapesight.core.outlines import Outlines
 from shapesight.core.picture import Picture
 from shapesight.core.runs import rasterise
 from shapesight.core.shape import Shape
-from shapesight.find.given import outline_runs
+from shapesight.detect.masks.given import outline_runs
 
 SIDE = 120
 

@@ -12,12 +12,12 @@ from scenes import draw_scene, pyramid_of
 
 from shapesight.core.pool import imap
 from shapesight.core.runs import areas, group_runs, row_runs
-from shapesight.find.candidates import Candidates
-from shapesight.find.context import context_features
-from shapesight.find.features import as_rows, glance, read_candidates
-from shapesight.find.overlaps import find_overlaps
-from shapesight.find.propose.proposers import SOURCES
-from shapesight.find.scorer import (
+from shapesight.detect.candidates import Candidates
+from shapesight.detect.overlaps import find_overlaps
+from shapesight.detect.propose.proposers import SOURCES
+from shapesight.detect.score.context import context_features
+from shapesight.detect.score.features import as_rows, glance, read_candidates
+from shapesight.detect.score.scorer import (
     FITTED,
     GATE,
     WORTH_KEEPING,
@@ -26,9 +26,9 @@ from shapesight.find.scorer import (
     default_scorer,
     summarised,
 )
-from shapesight.learn.forest import Boosting, Forest
-from shapesight.learn.hourglass import Hourglass
-from shapesight.run.processes import process_map
+from shapesight.engine.processes import process_map
+from shapesight.learn.trees import BoostedTrees, Boosting
+from shapesight.learn.unet import UNet
 
 # The trees must meet the network as it is on scenes that it has not seen.
 GATE_SCENES, SCENES, NETWORK_SCENES = range(325), range(1000, 3145), range(10_000, 12_600)
@@ -68,7 +68,7 @@ def fit(rows, found, keep, boosting, target="exact"):
     keep = keep(merit) * np.minimum(2 * weight, 1)
     used = rng.random(len(merit)) < keep
     right = rng.random(used.sum()) < merit[used]
-    return Forest.fit(np.concatenate(rows)[used], right, (weight / keep)[used], boosting)
+    return BoostedTrees.fit(np.concatenate(rows)[used], right, (weight / keep)[used], boosting)
 
 
 def fit_gate(found):
@@ -93,10 +93,10 @@ def fit_second(found, first):
 
 
 def fit_pointers():
-    from pointers import fit_network, lessons
+    from flow import fit_network, lessons
 
     # Stored and read back, the weights are rounded as they will be in use.
-    return Hourglass.from_arrays(fit_network(list(process_map(lessons, NETWORK_SCENES))).to_arrays())
+    return UNet.from_arrays(fit_network(list(process_map(lessons, NETWORK_SCENES))).to_arrays())
 
 
 def main(network):

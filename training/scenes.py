@@ -6,9 +6,9 @@ from slides import cells, section, smear
 from tables import close_up, heap, table
 
 from shapesight.core.picture import Picture
-from shapesight.find.planes import Planes
-from shapesight.find.pyramid import Pyramid
-from shapesight.find.survey import survey_picture
+from shapesight.detect.image.planes import Planes
+from shapesight.detect.propose.pyramid import Pyramid
+from shapesight.detect.threshold.survey import first_pass
 
 KINDS = table, cells, speckle, section, table, smear, cells, heap, table, speckle, close_up, cells, section
 
@@ -21,5 +21,5 @@ def draw_scene(seed):
 
 
 def pyramid_of(image):
-    survey = survey_picture(Planes.of(Picture(image), None), map)
+    survey = first_pass(Planes.of(Picture(image), None), map)
     return Pyramid(survey.planes, survey.tone, map)

@@ -4,18 +4,19 @@
 first used, so that a command loads only what it needs.
 """
 
-import importlib
-
 import lazy_loader
 
+from shapesight.core.display import html_renderers as _html_renderers
 from shapesight.core.version import VERSION
 
 __version__ = VERSION
-
-# These functions share their names with sub-packages. Python binds a sub-package to its parent only when
-# it first imports it, so doing that now and unbinding it leaves the name to the function.
-for _name in "find", "measure", "relate", "track":
-    importlib.import_module(f"{__name__}.{_name}")
-    del globals()[_name]
-
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def _objects_html(objects: object) -> str:
+    from shapesight.report.notebook import objects_html
+
+    return objects_html(objects)
+
+
+_html_renderers["Objects"] = _objects_html

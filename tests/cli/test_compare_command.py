@@ -5,7 +5,7 @@ from figures import blob, save_outline, wobbled
 from scanning import run
 
 from shapesight.match.distance import distances
-from shapesight.run.shapes import read_shape
+from shapesight.pipelines.shapes import read_shape
 
 
 @pytest.fixture(autouse=True)

@@ -3,8 +3,8 @@ import pytest
 from figures import PARTS, mask, regular, save_mask, written
 from scanning import run
 
-from shapesight.run.model import Model, save_model
-from shapesight.run.naming import read_examples
+from shapesight.model.file import Model, save_model
+from shapesight.pipelines.naming import read_examples
 
 
 @pytest.fixture(autouse=True)

@@ -5,8 +5,8 @@ from odd_parts import CHIPPED, PARTS, SIDE, objects_of, placed
 from scanning import run, save
 
 from shapesight.core.runs import paint
-from shapesight.run.model import Model, save_model
-from shapesight.run.odd import read_normal
+from shapesight.model.file import Model, save_model
+from shapesight.pipelines.odd import read_normal
 
 
 def save_parts(folder, parts):

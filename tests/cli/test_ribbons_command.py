@@ -5,7 +5,7 @@ from drawn_ribbons import cover, noise, overlap, photo, segment, streets
 from PIL import Image
 from scanning import run, save, table
 
-from shapesight.run.model import Model, save_model
+from shapesight.model.file import Model, save_model
 
 CROSS = cover([segment(20), segment(95)], 5)
 

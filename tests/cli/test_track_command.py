@@ -8,8 +8,8 @@ from motions import observe, traffic
 from scanning import disc, photo, run, save, table
 
 from shapesight.core.errors import InputError
-from shapesight.run import track as tracking
-from shapesight.run.track import track
+from shapesight.pipelines.track import run as tracking
+from shapesight.pipelines.track.run import track
 
 
 def frame(time):

@@ -9,7 +9,7 @@ from annotating import BOXES, FORMATS, NAMES, SIZE, write_annotations
 from PIL import Image
 
 from shapesight.core.errors import InputError
-from shapesight.io.annotations import find_masks, read_truth
+from shapesight.io.annotations.reading import find_masks, read_annotations
 
 A, B = PICTURES = Path("images/a.v1.jpg"), Path("images/b.png")
 HEADER = "image,class,x0,y0,x1,y1\n"
@@ -24,7 +24,7 @@ def pictures(tmp_path, monkeypatch):
 
 
 def by_picture(source, pictures):
-    return {picture: truth for (picture, _), truth in read_truth(source, pictures).items()}
+    return {picture: truth for (picture, _), truth in read_annotations(source, pictures).items()}
 
 
 def from_text(name, text, pictures=PICTURES):
@@ -60,13 +60,13 @@ def test_annotations_may_lie_among_the_pictures(kind):
 @pytest.mark.parametrize("kind", FORMATS)
 def test_a_missing_picture_is_named(kind):
     with pytest.raises(InputError, match=r"truth.*: picture 'gone.*' is not among the 2 given"):
-        read_truth(write_annotations(kind, Path("truth"), Path("gone.png")), PICTURES)
+        read_annotations(write_annotations(kind, Path("truth"), Path("gone.png")), PICTURES)
 
 
 @pytest.mark.parametrize("kind", ["coco", "labelme", "voc", "labels"])
 def test_annotations_of_another_size_are_refused(kind):
     with pytest.raises(InputError, match=r"truth.*is for 80 x 60 pixels, but .* has 60 x 80; .*EXIF"):
-        read_truth(write_annotations(kind, Path("truth"), A), {A: SIZE[::-1]})
+        read_annotations(write_annotations(kind, Path("truth"), A), {A: SIZE[::-1]})
 
 
 @pytest.mark.parametrize(
@@ -178,7 +178,7 @@ def test_a_two_valued_mask_has_an_object_for_each_piece():
 def test_pages_of_a_stack_are_kept_apart():
     Path("masks").mkdir()
     tifffile.imwrite("masks/b.tif", np.stack([np.zeros(SIZE[::-1]), np.eye(*SIZE[::-1])]).astype(np.uint8))
-    assert [len(truth.boxes) for truth in read_truth("masks", PICTURES).values()] == [0, 1]
+    assert [len(truth.boxes) for truth in read_annotations("masks", PICTURES).values()] == [0, 1]
 
 
 def test_masks_are_found_by_stem_and_each_picture_has_one():

@@ -17,7 +17,7 @@ from shapesight.core.errors import UsageError
 from shapesight.core.objects import Objects
 from shapesight.core.runs import areas, group_runs, row_runs
 from shapesight.core.tracing import mask_outlines, pixel_edges
-from shapesight.io.annotations import read_truth
+from shapesight.io.annotations.reading import read_annotations
 from shapesight.io.exports import labels as label_export
 from shapesight.io.exports.formats import FORMATS, check_formats, export, open_exports
 from shapesight.io.pictures import as_picture, open_pictures
@@ -106,7 +106,7 @@ def test_pycocotools_reads_the_same_pixels(tmp_path, labels):
     for number, annotation in coco.anns.items():
         np.testing.assert_array_equal(coco.annToMask(annotation), labels == number)
         assert annotation["area"] == (labels == number).sum()
-    (truth,) = read_truth(
+    (truth,) = read_annotations(
         tmp_path / "objects.coco.json", {tmp_path / "tray.png": labels.shape[::-1]}
     ).values()
     assert truth.names.tolist() == ["nut", "=1+1", "object"]

@@ -15,7 +15,7 @@ from annotating import FORMATS, SIZE, write_annotations
 from PIL import Image
 
 from shapesight.core.errors import InputError
-from shapesight.io.annotations import read_truth
+from shapesight.io.annotations.reading import read_annotations
 from shapesight.io.archive import read_archive, write_archive
 from shapesight.io.masks import with_mask
 from shapesight.io.pictures import as_picture, open_pictures
@@ -61,7 +61,7 @@ def test_annotations(tmp_path, kind):
     source = write_annotations(kind, tmp_path, Path("a.png"))
 
     def read():
-        for truth in read_truth(source, {Path("a.png"): SIZE}).values():
+        for truth in read_annotations(source, {Path("a.png"): SIZE}).values():
             assert (truth.boxes >= 0).all() and (truth.boxes <= SIZE * 2).all()
             assert (truth.boxes[:, :2] < truth.boxes[:, 2:]).all()
 

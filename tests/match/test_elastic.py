@@ -5,9 +5,9 @@ from figures import blob, exact, regular
 from shapely import box
 
 from shapesight.core.ragged import Ragged
+from shapesight.geometry.pose import as_complex, as_points, normalised, resample
 from shapesight.match.elastic import SAMPLES, elastic_costs, height_spectra, heights, in_lanes
 from shapesight.match.slits import close_slits
-from shapesight.measure.pose import as_complex, as_points, normalised, resample
 
 
 def sampled(*rings):

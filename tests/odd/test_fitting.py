@@ -4,7 +4,7 @@ import shapely
 from odd_parts import CHIPPED, PARTS, rings_of
 
 from shapesight.core.ragged import Ragged
-from shapesight.measure.pose import as_complex, as_points, resample
+from shapesight.geometry.pose import as_complex, as_points, resample
 from shapesight.odd.fitting import fit_rings, median_ring
 
 

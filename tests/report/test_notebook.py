@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 from scanning import blocks
 
+from shapesight.pipelines.scan.run import scan
 from shapesight.report.notebook import objects_html
-from shapesight.run.scan import scan
 
 
 def test_objects_show_as_a_picture_and_a_table_without_script(tmp_path, open_report):

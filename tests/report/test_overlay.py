@@ -6,9 +6,9 @@ from PIL import Image, ImageColor
 from scanning import blocks
 
 from shapesight.core.errors import UsageError
+from shapesight.pipelines.scan.run import scan
 from shapesight.report.drawing import BLUE, RED
 from shapesight.report.overlay import write_overlay
-from shapesight.run.scan import scan
 
 
 @pytest.fixture(scope="module")

@@ -8,9 +8,9 @@ from scanning import blocks, run, save, save_batch, table
 
 from shapesight.core.errors import InputError
 from shapesight.core.picture import Picture
+from shapesight.pipelines.scan.run import scan
 from shapesight.report import sample
 from shapesight.report.scan import ScanReport
-from shapesight.run.scan import scan
 
 ROWS = "#objects tr[data-key]"
 

@@ -1,7 +1,7 @@
 import numpy as np
 
 from shapesight.report.tracks import TrackReport
-from shapesight.track.linker import COLUMNS
+from shapesight.tracking.linker import COLUMNS
 
 
 def test_a_long_run_is_thinned_and_the_page_says_so(tmp_path):

@@ -33,9 +33,9 @@ def command(
     a row and a column for each. The report shows a map, clusters, and the mean shape of each cluster and
     of each folder.
     """
-    from shapesight.run.naming import Comparison
-    from shapesight.run.outputs import check_output_file
-    from shapesight.run.shapes import checked_inputs
+    from shapesight.io.outputs import check_output_file
+    from shapesight.pipelines.naming import Comparison
+    from shapesight.pipelines.shapes import checked_inputs
 
     # Many tables begin as this one does, so it is the report beside it that vouches for an earlier one.
     mark = b"image," if output.with_suffix(".html").exists() else b"\0"

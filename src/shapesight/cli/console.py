@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, TextIO
 
 import typer
 
+from shapesight.engine.batch import Batch, Failure
 from shapesight.report.numbers import counted
-from shapesight.run.batch import Batch, Failure
 
 if TYPE_CHECKING:
     from rich.progress import Progress

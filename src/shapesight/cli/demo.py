@@ -14,7 +14,7 @@ def command(
 
     Nothing is downloaded. The picture, the examples and the results go into ./shapesight-demo.
     """
-    from shapesight.run.demo import EXAMPLES, PICTURE, REFERENCE, demo
+    from shapesight.pipelines.demo.run import EXAMPLES, PICTURE, REFERENCE, demo
 
     with console.progress() as batch:
         summary = demo(output, batch=batch)

@@ -11,7 +11,7 @@ from shapesight.cli import console
 from shapesight.cli.console import counted
 
 if TYPE_CHECKING:
-    from shapesight.measure.evaluation import Evaluation
+    from shapesight.evaluation.comparison import Evaluation
 
 _WIDEST_TABLE = 120
 
@@ -41,7 +41,7 @@ def command(
 
     Writes evaluation.csv, confusion.csv and evaluation.html.
     """
-    from shapesight.run.evaluate import evaluate, write_evaluation
+    from shapesight.pipelines.evaluate import evaluate, write_evaluation
 
     result = evaluate(folder, truth, overlap=overlap)
     write_evaluation(result, output or folder, report=report)
@@ -54,7 +54,7 @@ def command(
 
 
 def _summary(result: "Evaluation") -> Iterator[str]:
-    from shapesight.measure.evaluation import HIT, IGNORED, WRONG_NAME
+    from shapesight.evaluation.comparison import HIT, IGNORED, WRONG_NAME
 
     found, alarms, pictures = result.count(HIT, WRONG_NAME), result.false_alarms, len(result.pages)
     yield f"F1 {_share(result.f1)} at overlap {result.least_overlap:g}, on {counted(pictures, 'picture')}"

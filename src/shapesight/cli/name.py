@@ -30,8 +30,8 @@ def command(
     A shape is a silhouette, a line drawing, a photo of one thing, or a table of x, y points. It matches at
     any position, size, rotation and mirroring. Each gets the nearest name; `known` says whether it fits.
     """
-    from shapesight.run import naming
-    from shapesight.run import shapes as files
+    from shapesight.pipelines import naming
+    from shapesight.pipelines import shapes as files
 
     if (examples is None) == (model is None):
         raise UsageError("give either --examples DIR or --model FILE")

@@ -34,8 +34,8 @@ def command(
     of x, y points.
     """
     from shapesight.odd.attention import WEIGHTS, ChoiceRule
-    from shapesight.run import choices, odd
-    from shapesight.run.shapes import checked_inputs
+    from shapesight.pipelines import choices, odd
+    from shapesight.pipelines.shapes import checked_inputs
 
     if normal and model:
         raise UsageError("give --normal or --model, not both")

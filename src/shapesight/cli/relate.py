@@ -48,9 +48,9 @@ def command(
     Example: `shapesight relate cells.tif --labels --pool adjacent --valency none -o out`
     """
     options = dict(locals())
-    from shapesight.relate.graph import GraphSettings
-    from shapesight.run.relate import RELATIONS, REPORT, relate_file
-    from shapesight.run.settings import ScanSettings
+    from shapesight.pipelines.relate import RELATIONS, REPORT, relate_file
+    from shapesight.pipelines.settings import ScanSettings
+    from shapesight.relations.graph import GraphSettings
 
     graphing = GraphSettings(
         pool=pool, valency=_parse_valency(valency), connect=connect, depth=depth, focal=focal

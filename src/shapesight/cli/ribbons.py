@@ -36,7 +36,7 @@ def command(
 
     Example: `shapesight ribbons photos -o out --pixel-size 0.5mm`
     """
-    from shapesight.run.ribbons import MASKS, REPORT, TABLE, RibbonSettings, ribbon_files
+    from shapesight.pipelines.ribbons import MASKS, REPORT, TABLE, RibbonSettings, ribbon_files
 
     settings = RibbonSettings(model, polarity, pixel_size, mask)
     with console.progress() as batch:

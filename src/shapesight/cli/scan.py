@@ -7,10 +7,10 @@ import typer
 
 from shapesight.cli import console, options
 from shapesight.cli.options import FINDING, NAMES, OUTPUT, SIZES, option
-from shapesight.run.batch import Batch
+from shapesight.engine.batch import Batch
 
 if TYPE_CHECKING:
-    from shapesight.run.summary import Summary
+    from shapesight.pipelines.scan.totals import Summary
 
 _LARGE = "Large jobs"
 _SHOWN_NAMES, _SHOWN_ODD = 8, 3
@@ -79,7 +79,7 @@ def command(
     Example: `shapesight scan photos -o out --examples parts --pixel-size 0.25mm`
     """
     given = dict(locals())
-    from shapesight.run.scan import scan_files
+    from shapesight.pipelines.scan.run import scan_files
 
     given.update(report=not given.pop("no_report"), formats=formats.lower().replace(",", " ").split())
     with console.progress() as batch:

@@ -11,7 +11,7 @@ from shapesight.core.errors import UsageError
 from shapesight.report.numbers import counted
 
 if TYPE_CHECKING:
-    from shapesight.run.teach import Taught
+    from shapesight.pipelines.teach import Taught
 
 _SCENES = "Annotated scenes"
 
@@ -45,7 +45,7 @@ def command(
     With --truth it learns what to find and what to call it, and prints the accuracy to expect. Mark
     every object in the pictures that you annotate. Use the model with --model.
     """
-    from shapesight.run.teach import teach
+    from shapesight.pipelines.teach import teach
 
     if name is not None and not ribbons:
         raise UsageError("--name goes with --ribbons; other names come from the truth or the sub-folders")

@@ -44,7 +44,7 @@ def command(
     Example: `shapesight track frames -o out`
     """
     options = dict(locals())
-    from shapesight.run.track import REPORT, TABLE, track_files
+    from shapesight.pipelines.track.run import REPORT, TABLE, track_files
 
     with console.progress() as batch:
         totals = track_files(report=not options.pop("no_report"), batch=batch, **options)

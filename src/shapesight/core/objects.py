@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 
+from shapesight.core.display import html_renderers
 from shapesight.core.outlines import Outlines
 from shapesight.core.picture import Picture
 from shapesight.core.ragged import Ragged
+from shapesight.core.scale import Scale
 from shapesight.core.shape import Shape
 from shapesight.core.types import Array, Bools
 
@@ -35,6 +37,8 @@ class Objects:
         pixels, not their outlines, define area and exports.
     picture
         The picture that they lie on, if known.
+    scale
+        The size of a pixel in the unit of the measured columns. Positions are always in pixels.
     """
 
     runs: Ragged
@@ -42,6 +46,7 @@ class Objects:
     columns: Mapping[str, Array] = field(default_factory=dict)
     subpixel: bool = False
     picture: Picture | None = None
+    scale: Scale = field(default_factory=Scale)
 
     def __post_init__(self) -> None:
         counts = {"outlines": len(self.outlines)} | {name: len(each) for name, each in self.columns.items()}
@@ -59,6 +64,7 @@ class Objects:
             {name: np.concatenate([part.columns[name] for part in parts]) for name in first.columns},
             first.subpixel,
             first.picture,
+            first.scale,
         )
 
     def __len__(self) -> int:
@@ -86,9 +92,7 @@ class Objects:
         return f"<Objects: {len(self)} rows, columns {', '.join(self.columns)}>"
 
     def _repr_html_(self) -> str:
-        from shapesight.report.notebook import objects_html
-
-        return objects_html(self)
+        return html_renderers["Objects"](self)
 
     def with_columns(self, columns: Mapping[str, Array]) -> "Objects":
         """A copy with these columns added at the end, or replaced where they stand."""

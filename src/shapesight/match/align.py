@@ -8,7 +8,7 @@ from shapesight.core.jit import fast_kernel
 from shapesight.core.outlines import Outlines
 from shapesight.core.ragged import Ragged
 from shapesight.core.types import Array, Bools, Floats, Ints
-from shapesight.measure.pose import Poses, as_complex, as_points, edge_samples, standard_poses
+from shapesight.geometry.pose import Poses, as_complex, as_points, edge_samples, standard_poses
 
 UPRIGHT_TURN = np.radians(30)
 """The largest turn between two shapes that both stand upright."""

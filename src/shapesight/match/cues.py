@@ -9,11 +9,11 @@ import numpy as np
 from shapesight.core.outlines import Outlines
 from shapesight.core.pool import imap
 from shapesight.core.types import Bools, Floats, Ints
+from shapesight.geometry.pose import as_complex, normalised, outer_rings, resample, standard_hand
 from shapesight.match.elastic import SAMPLES, elastic_costs, height_spectra, heights, in_lanes
 from shapesight.match.slits import close_slits
 from shapesight.match.strokes import Strokes, inkiness, scatteredness, stroke_gaps
 from shapesight.match.summaries import bends, differences, edge_texture, inner_layout
-from shapesight.measure.pose import as_complex, normalised, outer_rings, resample, standard_hand
 
 CUES = "outline", "closed outline", "fine edge", "coarse edge", "strokes"
 WEIGHTS = np.array([0.5, 0.5, 0.1, 0.1, 1.0])

@@ -5,7 +5,7 @@ import numpy as np
 from shapesight.core.jit import fast_kernel
 from shapesight.core.ragged import Ragged, offsets_of
 from shapesight.core.types import Array, Bools, Floats, Ints
-from shapesight.measure.pose import as_complex, as_points, resample
+from shapesight.geometry.pose import as_complex, as_points, resample
 
 _MOUTH = 0.3  # The widest opening that is bridged, in root-mean-square radii.
 _DEPTH = 3.0  # The way round a slit is at least this many times its opening.

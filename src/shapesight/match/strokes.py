@@ -11,8 +11,8 @@ import numpy as np
 
 from shapesight.core.outlines import Outlines
 from shapesight.core.types import Array, Floats, Ints
+from shapesight.geometry.pose import edge_samples, normalised, outer_rows, ring_lengths, standard_poses
 from shapesight.match.align import likely_turns, turn_spectra
-from shapesight.measure.pose import edge_samples, normalised, outer_rows, ring_lengths, standard_poses
 
 _POINTS = 48
 _SAMPLES = 384

@@ -5,7 +5,7 @@ import numpy as np
 from shapesight.core.jit import fast_kernel
 from shapesight.core.outlines import Outlines
 from shapesight.core.types import Array, Floats, Ints
-from shapesight.measure.pose import as_complex, outer_rows, resample
+from shapesight.geometry.pose import as_complex, outer_rows, resample
 
 _QUANTILES = np.array([0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98])
 _SPECK = 0.002  # Of the area inside the outer ring.

@@ -6,8 +6,7 @@ import numpy as np
 
 from shapesight.core.outlines import Outlines
 from shapesight.core.types import Array, Floats, Ints
-from shapesight.match.align import align
-from shapesight.measure.pose import (
+from shapesight.geometry.pose import (
     as_complex,
     as_points,
     outer_rings,
@@ -15,6 +14,7 @@ from shapesight.measure.pose import (
     standard_outlines,
     standard_poses,
 )
+from shapesight.match.align import align
 
 _MOST_CLUSTERS = 100
 _FAINTEST = 0.1  # A mean silhouette width below this shows no clusters at all.

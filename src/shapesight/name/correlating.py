@@ -4,9 +4,9 @@ import numpy as np
 
 from shapesight.core.outlines import Outlines
 from shapesight.core.types import Floats, Ints
+from shapesight.geometry.pose import standard_chips
 from shapesight.match.correlation import Pattern, correlate
 from shapesight.match.cues import WEIGHTS, Descriptors
-from shapesight.measure.pose import standard_chips
 from shapesight.name.looks import looks_of
 from shapesight.name.search import Index
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from shapesight.core.outlines import Outlines
 from shapesight.core.types import Bools, Floats, Ints
+from shapesight.geometry.pose import ring_lengths
 from shapesight.match.align import Edges, align_edges
-from shapesight.measure.pose import ring_lengths
 
 _GAP = 0.024  # In radii of gyration. A disc and a hexagon lie twice this far apart.
 _PIXEL_NOISE = 0.15

@@ -15,8 +15,8 @@ from shapesight.core.ragged import Ragged
 from shapesight.core.runs import rasterise
 from shapesight.core.shape import Shape
 from shapesight.core.types import Floats
-from shapesight.measure.intensity import measure_intensity
-from shapesight.measure.pose import standard_poses
+from shapesight.geometry.intensity import measure_intensity
+from shapesight.geometry.pose import standard_poses
 
 LOOKS = "size", "tone"
 STEPS = np.array([0.12, 0.35, 0.15, 0.04, 0.04])

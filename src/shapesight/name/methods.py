@@ -13,9 +13,9 @@ import numpy as np
 from shapesight.core.outlines import Outlines
 from shapesight.core.pool import imap
 from shapesight.core.types import Floats, Ints
-from shapesight.measure.geometry import measure_outlines
-from shapesight.measure.pose import mirrored, standard_chips
-from shapesight.measure.slits import slit_distances, slit_scans, slit_spectra
+from shapesight.geometry.columns import measure_outlines
+from shapesight.geometry.pose import mirrored, standard_chips
+from shapesight.geometry.slits import slit_distances, slit_scans, slit_spectra
 
 SIDE = 32
 _SHAPES_AT_A_TIME = 512

@@ -15,7 +15,7 @@ from shapesight.core.runs import owners_at
 from shapesight.core.shape import Shape
 from shapesight.core.types import Array, Bools, Floats, Ints
 from shapesight.core.units import PIXELS
-from shapesight.measure.pose import as_complex, as_points, resample
+from shapesight.geometry.pose import as_complex, as_points, resample
 from shapesight.odd.fitting import outward_normals
 from shapesight.odd.traits import SIZES, TRAITS, Parts, measure_traits
 

@@ -8,8 +8,8 @@ from shapesight.core.types import Array, Bools, Floats
 from shapesight.core.units import format_length
 from shapesight.odd.description import Description, in_pixels, ring_points
 from shapesight.odd.fitting import fit_rings, outward_normals
+from shapesight.odd.reference import ABSTRACT, CUES, FORM, OF_HOLES, OUTLINE, SPOT, ReferenceModel, Template
 from shapesight.odd.traits import SIZES, TRAITS
-from shapesight.odd.usual import ABSTRACT, CUES, FORM, OF_HOLES, OUTLINE, SPOT, Template, Usual
 
 _SIDES = "right", "lower right", "bottom", "lower left", "left", "upper left", "top", "upper right"
 _LENGTH, _AREA, _ELONGATION = map(CUES.index, ("length", "area", "elongation"))
@@ -59,7 +59,7 @@ class _Finding:
     broad: bool = False
 
 
-def explain(one: Description, usual: Usual, ratings: Floats) -> Evidence:
+def explain(one: Description, usual: ReferenceModel, ratings: Floats) -> Evidence:
     """The evidence on a description of one object, given its rating on each cue."""
     others, findings = usual.values, {}
     outline: list[Floats] = []

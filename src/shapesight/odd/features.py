@@ -10,9 +10,9 @@ from shapesight.core.outlines import Outlines
 from shapesight.core.ragged import Ragged
 from shapesight.core.shape import Shape
 from shapesight.core.types import Array, Floats
-from shapesight.measure.moments import region_moments
-from shapesight.measure.pose import as_complex, outer_rings
-from shapesight.measure.sequence import RAYS, kernel_point, maxima, pattern_sequences, sequence_features
+from shapesight.geometry.moments import region_moments
+from shapesight.geometry.pose import as_complex, outer_rings
+from shapesight.geometry.sequence import RAYS, kernel_point, maxima, pattern_sequences, sequence_features
 from shapesight.odd.attention import range_of_others
 from shapesight.odd.description import pixel_of
 

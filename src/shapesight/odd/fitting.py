@@ -12,7 +12,7 @@ import numpy as np
 
 from shapesight.core.jit import fast_kernel
 from shapesight.core.types import Array, Bools, Floats, Ints
-from shapesight.measure.pose import as_points
+from shapesight.geometry.pose import as_points
 
 _STEPS, _SETTLED = 4, 0.004  # A step below this share of the radius is the last.
 _HARMONICS = np.arange(-7, 10)

@@ -9,11 +9,11 @@ from shapesight.core.errors import InputError
 from shapesight.core.pool import imap
 from shapesight.core.shape import Shape
 from shapesight.core.types import Array, Floats
-from shapesight.measure.pose import as_points
-from shapesight.odd.cutout import Cutout
+from shapesight.geometry.pose import as_points
+from shapesight.odd.crop import Crop
 from shapesight.odd.description import Description
 from shapesight.odd.patches import SIDE, STEP, PatchBank
-from shapesight.odd.posing import Grid, Pose, Target, edge_maps
+from shapesight.odd.registration import Grid, Pose, Target, edge_maps
 
 _PHOTO_NOISE, _SILHOUETTE_NOISE = 0.002, 0.01
 _COARSEST = 1.5  # An object in pixels this much coarser than the good ones' cannot look like them.
@@ -58,7 +58,7 @@ class Interior:
         Each good one's, when it is left out.
     """
 
-    def __init__(self, cutouts: Sequence[Cutout], description: Description, ring: Array) -> None:
+    def __init__(self, cutouts: Sequence[Crop], description: Description, ring: Array) -> None:
         radii, rows = description.rows["outer"]["radius"], range(len(cutouts))
         self._channels = len(cutouts[0].pixels)
         self._least_radius = 0.98 * radii.min()
@@ -78,7 +78,7 @@ class Interior:
         """The worst patch of a shape, given its description, or None if its looks cannot be compared."""
         if not self._comparable(shape, one):
             return None
-        cutout = Cutout.of(shape)
+        cutout = Crop.of(shape)
         view = self._view(cutout, one)
         if abs(view.poses[0].across) * _COARSEST < 1:
             return None
@@ -112,7 +112,7 @@ class Interior:
         # An object that only grazes the border is as large as a good one, and can still be posed.
         return not cut or one.rows["outer"]["radius"][0] / one.pixel_sizes[0] >= self._least_radius
 
-    def _view(self, cutout: Cutout, one: Description) -> _View:
+    def _view(self, cutout: Crop, one: Description) -> _View:
         layers = cutout.layers(silhouette=not self._channels)
         shrink = 1 / cutout.step
         poses = [pose.rescaled(shrink, -shrink * cutout.corner) for pose in self._grid.first_poses(one)]

@@ -12,7 +12,7 @@ from shapesight.core.types import Array, Bools, Floats, Ints
 from shapesight.odd.description import Description
 from shapesight.odd.evidence import Evidence, explain
 from shapesight.odd.kinds import FEWEST, group_rows
-from shapesight.odd.usual import CUES, SPOT, Usual
+from shapesight.odd.reference import CUES, SPOT, ReferenceModel
 
 if TYPE_CHECKING:
     from shapesight.odd.normal import Normal
@@ -36,7 +36,7 @@ class Oddness:
 
     scores: Floats
     _description: Description
-    _usuals: list[Usual]
+    _usuals: list[ReferenceModel]
     _kinds: Ints
     _ratings: Floats
 
@@ -94,7 +94,7 @@ def judge(
     kinds, usuals = np.full(len(description), -1), []
     if normal is None:
         groups = [rows for rows in group_rows(description, names) if len(rows) >= FEWEST]
-        usuals = [Usual.of(description, rows) for rows in groups]
+        usuals = [ReferenceModel.of(description, rows) for rows in groups]
     else:
         groups, usuals = normal.match(description)
     for kind, (rows, usual) in enumerate(zip(groups, usuals, strict=True)):

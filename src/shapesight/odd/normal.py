@@ -11,12 +11,12 @@ from shapesight.core.pool import imap
 from shapesight.core.shape import Shape
 from shapesight.core.types import Ints
 from shapesight.core.units import PIXELS
-from shapesight.odd.cutout import Cutout
+from shapesight.odd.crop import Crop
 from shapesight.odd.description import Description, describe_shapes
 from shapesight.odd.interior import Interior
 from shapesight.odd.kinds import FEWEST, group_rows, nearest_signatures, sample_of, signatures
+from shapesight.odd.reference import CUES, SPOT, ReferenceModel
 from shapesight.odd.traits import SIZES
-from shapesight.odd.usual import CUES, SPOT, Usual
 
 MOST_OF_A_KIND = 100
 """Good examples kept of each kind. Learning takes time in the square of their number."""
@@ -31,7 +31,7 @@ class Normal:
     used for the objects. Silhouettes and outlines say nothing of size or grey values.
     """
 
-    def __init__(self, cutouts: Sequence[Cutout]) -> None:
+    def __init__(self, cutouts: Sequence[Crop]) -> None:
         description = describe_shapes([cutout.shape for cutout in cutouts])
         channels = {len(cutout.pixels): cutout.shape.source or "another" for cutout in cutouts}
         if len(channels) > 1:
@@ -50,7 +50,7 @@ class Normal:
         self._cutouts = [cutouts[row] for rows in groups for row in rows]
         self._signatures = signatures(description.take(np.concatenate(groups)))
         self._kinds = np.repeat(np.arange(len(groups)), [len(rows) for rows in groups])
-        self._usuals = [Usual.of(description, rows) for rows in groups]
+        self._usuals = [ReferenceModel.of(description, rows) for rows in groups]
         self._interiors = [
             Interior([cutouts[row] for row in rows], description.take(rows), usual.outline.ring)
             for rows, usual in zip(groups, self._usuals, strict=True)
@@ -61,7 +61,7 @@ class Normal:
     @classmethod
     def from_shapes(cls, shapes: Sequence[Shape]) -> Self:
         """Learn from at least three good ones."""
-        return cls(list(imap(Cutout.of, shapes)))
+        return cls(list(imap(Crop.of, shapes)))
 
     def __len__(self) -> int:
         return len(self._cutouts)
@@ -79,7 +79,7 @@ class Normal:
         # Where an object was cut from its neighbour, the neighbour would be taken for a defect.
         list(imap(inspect_one, np.flatnonzero(~description.guessed.any(axis=1)).tolist()))
 
-    def match(self, description: Description) -> tuple[list[Ints], list[Usual]]:
+    def match(self, description: Description) -> tuple[list[Ints], list[ReferenceModel]]:
         """The rows that are nearest to each kind, and that kind at the objects' scale."""
         rows = np.flatnonzero(~description.rows["cut"] | np.isfinite(description.rows["spot"]["oddness"]))
         kinds = self._sort(description)[rows]
@@ -116,4 +116,4 @@ class Normal:
         examples = stored.get("examples")
         if not isinstance(examples, list) or len(examples) > MOST_EXAMPLES:
             raise InputError(f"the good examples are missing, or there are over {MOST_EXAMPLES:,}")
-        return cls([Cutout.from_arrays(example) for example in examples])
+        return cls([Crop.from_arrays(example) for example in examples])

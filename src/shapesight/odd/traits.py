@@ -10,9 +10,9 @@ from shapesight.core.outlines import Outlines
 from shapesight.core.ragged import Ragged
 from shapesight.core.types import Array, Floats, Ints
 from shapesight.core.units import format_length
-from shapesight.measure.moments import moment_columns, region_moments
-from shapesight.measure.pose import as_points
-from shapesight.measure.sequence import pattern_sequences, sequence_features
+from shapesight.geometry.moments import moment_columns, region_moments
+from shapesight.geometry.pose import as_points
+from shapesight.geometry.sequence import pattern_sequences, sequence_features
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ import numpy as np
 
 from shapesight.core.outlines import Outlines
 from shapesight.core.types import Array, Floats, Ints
+from shapesight.geometry.pose import Poses, as_complex, standard_outlines, standard_poses
 from shapesight.io.guards import PathLike
 from shapesight.match.survey import Survey, mean_shape
-from shapesight.measure.pose import Poses, as_complex, standard_outlines, standard_poses
 from shapesight.report.drawing import PALETTE, Drawing, Pen, Tag, name_colours
 from shapesight.report.numbers import counted
 from shapesight.report.page import write_page

@@ -45,7 +45,7 @@ def object_pens(columns: Mapping[str, Array], count: int, colours: Mapping[str, 
 class Tag(NamedTuple):
     """What a figure says: a ``label`` beside it and a ``tip`` under the pointer.
 
-    Figures, table rows and cards with one ``key`` are selected together.
+    Components, table rows and cards with one ``key`` are selected together.
     """
 
     key: str = ""
@@ -65,7 +65,7 @@ Tags = Iterable[Tag] | None
 
 
 class Drawing:
-    """Figures over pictures, in the pictures' coordinates or any others with y running down.
+    """Components over pictures, in the pictures' coordinates or any others with y running down.
 
     Each ``add_`` method takes one pen or a pen for each figure, and returns the drawing.
 

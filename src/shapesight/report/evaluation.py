@@ -12,10 +12,10 @@ from shapesight.core.errors import InputError
 from shapesight.core.picture import Picture
 from shapesight.core.pool import imap
 from shapesight.core.types import Floats, Ints
+from shapesight.evaluation.comparison import FALSE_ALARM, HIT, IGNORED, MISS, WRONG_NAME, Evaluation
+from shapesight.io.annotations.base import CORNERS
 from shapesight.io.guards import PathLike
 from shapesight.io.pictures import open_pictures
-from shapesight.io.truth import CORNERS
-from shapesight.measure.evaluation import FALSE_ALARM, HIT, IGNORED, MISS, WRONG_NAME, Evaluation
 from shapesight.report.backdrop import Backdrop
 from shapesight.report.drawing import AMBER, GREEN, GREY, PALETTE, RED, Drawing, Pen, Tag
 from shapesight.report.overview import MOST_PICTURES, overview, spread_over
@@ -37,7 +37,7 @@ class _Card(NamedTuple):
 
 def write_report(evaluation: Evaluation, path: PathLike) -> None:
     """Write the page. Where there is too much to show, mistakes come first and the page says so."""
-    view = _View(evaluation)
+    view = _PictureMistakes(evaluation)
     files = [
         list(pages) for _, pages in groupby(sorted(view.shown), lambda index: evaluation.pages[index][0])
     ]
@@ -88,7 +88,7 @@ def _figures(evaluation: Evaluation) -> Iterator[tuple[str, str | int, bool]]:
             yield title, evaluation.count(outcome), evaluation.count(outcome) > 0
 
 
-class _View:
+class _PictureMistakes:
     """The part of an evaluation that fits on a page.
 
     Attributes

@@ -7,8 +7,8 @@ from markupsafe import Markup
 
 from shapesight.core.types import Array, Ints
 from shapesight.io.guards import PathLike
-from shapesight.relate.complexes import Complexes
-from shapesight.relate.graph import RelationGraph
+from shapesight.relations.complexes import Complexes
+from shapesight.relations.graph import RelationGraph
 from shapesight.report.backdrop import Backdrop
 from shapesight.report.charts import histogram
 from shapesight.report.drawing import AMBER, BLUE, GREEN, GREY, PALETTE, RED, Drawing, Pen, Tag

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from shapesight.core.types import Array
-from shapesight.find.given import outline_runs
-from shapesight.find.ribbons.network import Ribbons
+from shapesight.detect.masks.given import outline_runs
 from shapesight.io.guards import PathLike
 from shapesight.report.charts import histogram
 from shapesight.report.drawing import AMBER, BLUE, GREEN, Drawing, Pen, Tag
@@ -16,6 +15,7 @@ from shapesight.report.overview import overview
 from shapesight.report.page import write_page
 from shapesight.report.paths import lighten
 from shapesight.report.table import Table
+from shapesight.ribbons.network import Ribbons
 
 _MOST_ROWS, _MOST_POINTS = 20_000, 400_000  # Of the whole page.
 _MOST_LISTED = 10_000
@@ -23,7 +23,7 @@ _COLUMNS = "image", "page", "id", "piece", "length", "width", "angle", "junction
 _LEGEND = {"centre line": GREEN, "edge": BLUE, "junction": AMBER}
 
 
-class View(NamedTuple):
+class RibbonView(NamedTuple):
     """One picture as the report shows it: its longest ribbons, their rows and the keys that link them."""
 
     drawing: Drawing
@@ -31,7 +31,7 @@ class View(NamedTuple):
     keys: list[str]
 
 
-def view_ribbons(ribbons: Ribbons, shown: int) -> View:
+def view_ribbons(ribbons: Ribbons, shown: int) -> RibbonView:
     """A view for a page that shows so many pictures."""
     picture = ribbons.picture
     title = picture.name + (f", page {picture.page}" if picture.page else "")
@@ -55,11 +55,11 @@ def view_ribbons(ribbons: Ribbons, shown: int) -> View:
         drawing.add_dots(
             np.column_stack([ribbons.junctions[axis][met] for axis in "xy"]), Pen(AMBER, width=7)
         )
-    return View(drawing, columns, [tag.key for tag in tags])
+    return RibbonView(drawing, columns, [tag.key for tag in tags])
 
 
 def write_ribbon_report(
-    path: PathLike, views: Sequence[View], images: Mapping[str, Array], lead: str
+    path: PathLike, views: Sequence[RibbonView], images: Mapping[str, Array], lead: str
 ) -> None:
     """Write the page, given the columns of ``images.csv``."""
     done = images["status"] == "ok"

@@ -20,10 +20,10 @@ from shapesight.report.overview import spread_over
 from shapesight.report.page import write_page
 from shapesight.report.sample import CHARTED, Place, Sample, Shown, join_columns
 from shapesight.report.table import Table, short_paths
-from shapesight.report.views import Painter, Tile, View, gallery_choice, object_keys, picture_key
+from shapesight.report.views import Painter, PictureView, Tile, gallery_choice, object_keys, picture_key
 
 if TYPE_CHECKING:
-    from shapesight.relate.complexes import Complexes
+    from shapesight.relations.complexes import Complexes
 
 _MOST_PICTURE_ROWS, _MOST_DOTS = 10_000, 1500
 
@@ -106,7 +106,7 @@ class ScanReport:
             figures.append(("Pictures", len(self._rows), False))
         return figures + [("Failed", failed, True)] * (failed > 0)
 
-    def _left_out(self, shown: list[Shown], views: list[View], failed: int) -> Iterator[str]:
+    def _left_out(self, shown: list[Shown], views: list[PictureView], failed: int) -> Iterator[str]:
         scanned, listed = len(self._rows) - failed, sum(len(each.outlines) for each in shown)
         if len(shown) < scanned:
             yield (
@@ -170,7 +170,7 @@ def _proportions(shown: list[Shown], colours: dict[str, str], unit: str) -> Scat
     )
 
 
-def _gallery(views: list[View], counts: Counter[str]) -> dict[str, list[Tile]]:
+def _gallery(views: list[PictureView], counts: Counter[str]) -> dict[str, list[Tile]]:
     """The tiles of each name, commonest name first; within it the odd ones, then the rest by length."""
     tiles = [tile for view in views for tile in view.tiles]
     gallery: dict[str, list[Tile]] = {}
@@ -179,7 +179,7 @@ def _gallery(views: list[View], counts: Counter[str]) -> dict[str, list[Tile]]:
     return gallery
 
 
-def _draw_complexes(complexes: "Sequence[Complexes]", views: Mapping[tuple[str, int], View]) -> str:
+def _draw_complexes(complexes: "Sequence[Complexes]", views: Mapping[tuple[str, int], PictureView]) -> str:
     """Add the complexes to the pictures that are shown, and return their section of the page."""
     if not complexes:
         return ""

@@ -12,7 +12,7 @@ from shapesight.report.charts import histogram
 from shapesight.report.drawing import PALETTE, Drawing, Pen, Tag
 from shapesight.report.page import write_page
 from shapesight.report.table import Table
-from shapesight.track.linker import COLUMNS
+from shapesight.tracking.linker import COLUMNS
 
 _MOST_TRACKS = 3000
 _FEWEST_TRACKS = 100

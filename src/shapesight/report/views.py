@@ -36,7 +36,7 @@ class Tile(NamedTuple):
     odd: bool
 
 
-class View(NamedTuple):
+class PictureView(NamedTuple):
     drawing: Drawing
     odd_cards: dict[Place, Any]
     tiles: list[Tile]
@@ -62,18 +62,18 @@ class Painter:
     gallery: set[str]
     pictures: int
 
-    def view(self, shown: Shown, picture: Picture | None) -> View:
+    def view(self, shown: Shown, picture: Picture | None) -> PictureView:
         """Without a picture that can be read, the outlines stand alone."""
         try:
             return self._view(shown, picture)
         except InputError:
             return self._view(shown, None)
 
-    def _view(self, shown: Shown, picture: Picture | None) -> View:
+    def _view(self, shown: Shown, picture: Picture | None) -> PictureView:
         row, columns, keys = shown.row, shown.columns, object_keys(shown)
         title = self.titles[shown.index]
         drawing = Drawing((0, 0, row["width"], row["height"]), title, picture_key(shown.index))
-        view = View(drawing, {}, [])
+        view = PictureView(drawing, {}, [])
         if picture is not None:
             drawing.add_backdrop(overview(picture, self.pictures))
         if shown.close_up:

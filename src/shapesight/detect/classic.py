@@ -1,0 +1,125 @@
+"""The classic detector: thresholds where a picture is plain, and elsewhere a search from coarse to fine."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from shapesight.core.picture import Picture
+from shapesight.core.pool import Mapper
+from shapesight.core.types import Bools, Ints
+from shapesight.detect.candidates import Candidates
+from shapesight.detect.detector import HALFWAY, Detector, Instances
+from shapesight.detect.image.planes import Planes
+from shapesight.detect.image.tiles import meeting, meeting_any
+from shapesight.detect.outline.speckle import lowered
+from shapesight.detect.overlaps import find_overlaps
+from shapesight.detect.propose.pyramid import Pyramid, PyramidTile
+from shapesight.detect.score.scorer import Scorer, default_scorer
+from shapesight.detect.settings import FindSettings
+from shapesight.detect.threshold.components import plain_figures
+from shapesight.detect.threshold.survey import FirstPass, first_pass
+
+if TYPE_CHECKING:
+    from shapesight.io.annotations.base import Annotations
+
+_CHEAP_PIXELS = 1_100_000  # A level no larger than this is searched without a trial.
+_TRIALS, _TRIAL_REACH = 4, 100
+_WELL_SEEN = 9  # An object this many pixels thick on one level has no need of a finer one.
+_LEEWAY = 1.4  # A candidate's size can be this far from that of its final outline.
+
+
+@dataclass(frozen=True, eq=False)
+class ClassicDetector(Detector):
+    """Proposes masks and scores them with boosted trees, or with a taught ``scorer``."""
+
+    scorer: Scorer | None = None
+
+    def detect(
+        self, picture: Picture, settings: FindSettings, mapper: Mapper, marks: "Annotations | None" = None
+    ) -> Instances:
+        survey = first_pass(Planes.of(picture, settings.channel), mapper)
+        chosen = choose_objects(survey, settings, self.scorer, mapper)
+        height = HALFWAY if self.scorer is None else self.scorer.height
+        return Instances(chosen, survey.planes, lowered(height, survey, chosen.boxes()))
+
+
+def choose_objects(
+    survey: FirstPass, settings: FindSettings, scorer: Scorer | None, mapper: Mapper
+) -> Candidates:
+    """The picture's objects as candidates with a ``score``, and a ``name`` if the scorer was taught names."""
+    signs = {"auto": (1, -1), "bright": (1,), "dark": (-1,)}[settings.polarity]
+    cells = survey.cells
+    plain = {
+        box: cell.runs
+        for box, cell in cells.items()
+        if cell.runs is not None and (not len(cell.runs) or cell.sign in signs)
+    }
+    # In a picture that is mostly not plain, the plain cells hold its dust.
+    standing = sum(cell.standing for cell in cells.values())
+    if scorer or 2 * sum(cells[box].standing for box in plain) < standing:
+        plain = {box: runs for box, runs in plain.items() if not len(runs)}
+    doubtful = np.array([box for box in cells if box not in plain], int).reshape(-1, 4)
+    figures = plain_figures(plain.values(), doubtful, survey.planes.picture.box, mapper)
+    if not len(figures.doubtful):
+        named = scorer is not None and scorer.names
+        return figures.certain.with_columns(name=np.empty(0, object)) if named else figures.certain
+    found = _Search(survey, settings, scorer or default_scorer(), mapper, figures.doubtful).run()
+    return figures.joined(found) if len(figures.certain) or len(figures.spare) else found
+
+
+@dataclass(frozen=True, eq=False)
+class _Search:
+    survey: FirstPass
+    settings: FindSettings
+    scorer: Scorer
+    mapper: Mapper
+    doubtful: Ints
+
+    def run(self) -> Candidates:
+        pyramid = Pyramid(self.survey.planes, self.survey.tone, self.mapper)
+        parts: list[Candidates] = []
+        waiting: list[PyramidTile] = []
+        for level in self.scorer.levels(pyramid):
+            patches = [
+                each for each in pyramid.patches(level) if meeting(self.doubtful >> level, each.cell).any()
+            ]
+            if sum(patch.pixels for patch in patches) > _CHEAP_PIXELS and (parts or waiting):
+                parts, waiting = parts + self._look(waiting), []
+                if not self._is_needed(level, parts, pyramid):
+                    continue
+            waiting += patches
+        return self._choose(parts + self._look(waiting))
+
+    def _look(self, patches: list[PyramidTile]) -> list[Candidates]:
+        # The largest first, so that no thread is left with one at the end.
+        order = sorted(patches, key=lambda patch: patch.level)
+        return [found.take(self._allowed(found)) for found in self.mapper(self.scorer.look, order)]
+
+    def _allowed(self, found: Candidates) -> Bools:
+        settings, diameters = self.settings, np.sqrt(4 / np.pi * found.areas())
+        allowed = diameters * _LEEWAY >= (settings.min_size or 0)
+        if settings.max_size is not None:
+            allowed &= diameters <= _LEEWAY * settings.max_size
+        if settings.polarity != "auto":
+            allowed &= (found["direction"][:, 0] > 0) == (settings.polarity == "bright")
+        return allowed
+
+    def _choose(self, parts: list[Candidates]) -> Candidates:
+        return self.scorer.choose(Candidates.concat(parts))
+
+    def _is_needed(self, level: int, parts: list[Candidates], pyramid: Pyramid) -> bool:
+        """Whether a costly level could add to the coarser ones, going by them and by a few trials."""
+        chosen = self._choose(parts)
+        settled = len(chosen) >= 3 or chosen.areas().sum() > 0.002 * np.prod(pyramid.planes.size(0))
+        if not settled or np.quantile(chosen["thickness"], 0.1) < _WELL_SEEN << level + 1:
+            return True
+        busiest = sorted((cell.specks for cell in self.survey.cells.values() if cell.specks[0]), reverse=True)
+        points = np.array([(x, y, x, y) for _, x, y in busiest], int).reshape(-1, 4)
+        places = (points[~meeting_any(points, chosen.boxes())][:_TRIALS, :2] >> level).tolist()
+        reach = _TRIAL_REACH
+        trial = [pyramid.patch(level, (x - reach, y - reach, x + reach, y + reach), 0) for x, y in places]
+        again = self._choose(parts + self._look(trial))
+        pairs, new = find_overlaps(again, chosen), again["level"] == level
+        new[pairs.one[pairs.jaccard > 0.5]] = False
+        return bool(new.any())

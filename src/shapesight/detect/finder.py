@@ -1,0 +1,128 @@
+"""Finding the objects of one picture, block by block."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from shapesight.core.objects import Objects
+from shapesight.core.picture import Picture
+from shapesight.core.pool import Mapper, imap
+from shapesight.core.ragged import Ragged
+from shapesight.core.runs import areas, boxes
+from shapesight.core.types import Array
+from shapesight.detect.detector import Detector
+from shapesight.detect.image.planes import Planes
+from shapesight.detect.masks.given import LabelDetector, MaskDetector, is_mask, outline_runs
+from shapesight.detect.settings import FindSettings
+from shapesight.detect.split.guided import Judge
+from shapesight.detect.threshold.fixed import ThresholdDetector
+from shapesight.geometry.table import locate
+
+
+def find_blocks(
+    picture: Picture,
+    settings: FindSettings,
+    *,
+    detector: Detector | None = None,
+    judge: Judge | None = None,
+    finish: Callable[[Objects], Any] | None = None,
+    mapper: Mapper = imap,
+    tile: int = 4096,
+) -> Iterator[Any]:
+    """Yield the picture's objects from the top down, in at least one block.
+
+    Parameters
+    ----------
+    detector
+        Finds the objects, unless the picture or the settings already give them. By default the classic one.
+    judge
+        Lets examples choose how touching objects are cut apart.
+    finish
+        Is called on a worker with each block, and its result is yielded instead.
+    mapper
+        Runs the work. All that it is given pickles if the picture, ``judge`` and ``finish`` do.
+    tile
+        A block covers about ``tile`` x ``tile`` pixels. It changes no row.
+    """
+    Planes.of(picture, settings.channel)  # A wrong channel is an error on a mask too.
+    rows = max(1, tile * tile // picture.width)
+    found = _detector_for(picture, settings, detector).detect(picture, settings, mapper)
+    parts: Iterator[Objects]
+    if found.planes is not None:
+        from shapesight.detect.outline.bands import outlined_bands
+
+        bands = outlined_bands(found, settings, judge, mapper)
+        parts = (
+            Objects.concat([band for _, band in part]) for _, part in groupby(bands, lambda b: b[0] // rows)
+        )
+    else:
+        columns = {name: column for name, column in found.masks.columns.items() if name != "level"}
+        parts = mapper(partial(_outline_given, picture.box), _given_parts(found.masks.runs, columns, rows))
+    blocks = _numbered(parts, picture, settings)
+    return blocks if finish is None else mapper(finish, blocks)
+
+
+def find_objects(
+    picture: Picture, settings: FindSettings, *, detector: Detector | None = None, judge: Judge | None = None
+) -> Objects:
+    """All the blocks of ``find_blocks``, joined."""
+    blocks = list(find_blocks(picture, settings, detector=detector, judge=judge))
+    return blocks[0] if len(blocks) == 1 else Objects.concat(blocks)
+
+
+def _detector_for(picture: Picture, settings: FindSettings, detector: Detector | None) -> Detector:
+    if settings.labels:
+        return LabelDetector()
+    if settings.threshold is not None:
+        return ThresholdDetector(settings.threshold)
+    if is_mask(picture):
+        return MaskDetector()
+    if detector is not None:
+        return detector
+    from shapesight.detect.classic import ClassicDetector
+
+    return ClassicDetector()
+
+
+def _given_parts(
+    runs: Ragged, columns: dict[str, Array], rows: int
+) -> Iterator[tuple[Ragged, dict[str, Array]]]:
+    tops = runs.values[runs.offsets[:-1], 0]
+    order = np.argsort(tops // rows, kind="stable")
+    if np.all(order[1:] > order[:-1]) and (not len(runs) or tops.max() < rows):
+        yield runs, columns
+        return
+    for part in np.split(order, np.flatnonzero(np.diff(tops[order] // rows)) + 1):
+        yield runs.take(part), {name: column[part] for name, column in columns.items()}
+
+
+def _outline_given(frame: tuple[int, ...], part: tuple[Ragged, dict[str, Array]]) -> Objects:
+    runs, columns = part
+    objects = outline_runs(runs)
+    objects = objects.with_columns({**locate(objects), **columns})
+    return objects.with_flag("border", (boxes(runs) == frame).any(axis=1))
+
+
+def _numbered(parts: Iterable[Objects], picture: Picture, settings: FindSettings) -> Iterator[Objects]:
+    """Apply the user's limits, and put the picture's name and each object's number first."""
+    last = 0
+    for objects in parts:
+        diameters = np.sqrt(4 / np.pi * areas(objects.runs))
+        kept = diameters >= (settings.min_size or 0)
+        if settings.max_size is not None:
+            kept &= diameters <= settings.max_size
+        if settings.exclude_border:
+            kept &= ~objects.flagged("border")
+        objects = objects if kept.all() else objects[kept]
+        count = len(objects)
+        columns = {
+            "image": np.full(count, picture.name, object),
+            "page": np.full(count, picture.page),
+            "id": np.arange(last + 1, last + count + 1),
+        }
+        yield replace(objects, columns={**columns, **objects.columns}, picture=picture)
+        last += count

@@ -1,0 +1,1 @@
+"""A picture as detectors read it: planes, tiles and the background."""

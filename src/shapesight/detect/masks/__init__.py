@@ -1,0 +1,1 @@
+"""Pictures that already are masks or label images."""

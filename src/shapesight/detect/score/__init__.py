@@ -1,0 +1,1 @@
+"""The features and boosted trees by which the classic detector scores candidates."""

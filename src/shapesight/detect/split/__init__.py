@@ -1,0 +1,1 @@
+"""Declumping: cutting touching objects apart."""

@@ -1,0 +1,1 @@
+"""Segmentation by thresholds, for plain pictures."""

@@ -1,0 +1,107 @@
+"""Plain scenes: even ground, noise, and flat objects with sharp edges far above that noise.
+
+There one threshold an object says all that the picture can, at a fiftieth of the scorer's cost.
+"""
+
+import numpy as np
+
+from shapesight.core.jit import kernel
+from shapesight.core.runs import boxes, connect, row_runs
+from shapesight.core.types import Bools, Box, Floats, Ints
+from shapesight.detect.image.planes import halve
+from shapesight.detect.image.tiles import meeting
+from shapesight.filters.maxima import dilate
+
+STRAY = 6.5
+"""Deviations that noise alone does not reach in a gigapixel."""
+
+_EIGHTH = 0.32  # Deviations from the middle that hold a quarter of normal noise.
+_CLEAR = 14.0  # The least contrast of a plain object, in deviations of the noise.
+_FOOT, _FAINTEST = 0.2, 0.33  # Of a cell's strongest contrast: where objects begin, and the least of one.
+_FLAT, _SEAM = 0.72, 0.85  # Of an object's own contrast: the least in a blotch, and the most in a seam.
+_SKIRT = 0.22  # Of its own contrast: the most that blur carries beyond an edge's width.
+_SHADOW, _TRACE = 0.15, 0.03  # Of the strongest contrast: what may lie beside an object, and anywhere.
+_REACH = np.array([-8, -8, 8, 8])
+
+
+def plain_pixels(relief: Floats, cell: Box, noises: Floats) -> Bools | None:
+    """Which pixels of a cell are objects, or None if it is not plain.
+
+    ``relief`` is the (planes, rows, columns) window round ``cell``, less its ground.
+    """
+    own = np.s_[cell[1] : cell[3], cell[0] : cell[2]]
+    distance = np.abs(relief[0]) if len(relief) == 1 else np.sqrt(np.einsum("pyx,pyx->yx", relief, relief))
+    top = float(distance.max())
+    # Noise that an enlargement or JPEG has smeared is stronger than its fine bends show. But with nothing
+    # far above it, such a texture may be the objects.
+    quarter = np.quantile(np.abs(relief[:, ::9, ::9]), 0.25, axis=(1, 2))
+    smeared = np.clip(quarter / _EIGHTH, noises, 2.5 * noises)
+    noises = smeared if top > _CLEAR * np.linalg.norm(smeared) else noises
+    noise = float(np.linalg.norm(noises))
+    pieces = connect(row_runs(distance > max(_FOOT * top, STRAY * noise))[0])
+    pieces = pieces.take(np.flatnonzero(meeting(boxes(pieces), cell + _REACH)))
+    shares, levels = np.zeros_like(distance), np.empty(len(pieces), np.float32)
+    _share_out(distance, pieces.values, pieces.offsets, levels, shares)
+    mask, faintest = shares > 0.5, levels.min(initial=np.inf)
+    if faintest < max(_CLEAR * noise, _FAINTEST * top):
+        return None
+    grey = relief[0] * mask
+    if min(grey.max(), -grey.min()) > 0.2 * faintest:  # Of two polarities, one may be shadows.
+        return None
+    mask.flat[_seams(shares, noise / faintest)] = False
+    blur = _edge_width(shares, mask)
+    if ((shares < _FLAT - 4.5 * noise / faintest) & ~dilate(~mask, blur + 1))[own].any():
+        return None
+    rim = dilate(mask, blur)
+    near = dilate(rim, 1)
+    # What is left round a glint is the rest of its object.
+    body, faint = shares > _SKIRT + 3 * noise / faintest, distance > STRAY * noise + _SHADOW * top
+    if ((body & ~rim) | (faint & ~near))[own].any():
+        return None
+    return mask[own] if _is_noise((relief * ~dilate(near, 4))[:, *own], noises, top) else None
+
+
+def _seams(shares: Floats, noise: float) -> Ints:
+    """The flat places of the valleys in objects: where two meet, blur fills much of the gap between them."""
+    flat, width = shares.ravel(), shares.shape[1]
+    places = np.flatnonzero((shares > 0.5) & (shares < min(_SEAM, 1 - STRAY * noise)))
+    steps = 2 * np.array([1, width - 1, width, width + 1])[:, None]
+    banks = np.minimum(*(flat.take(places + way * steps, mode="clip") for way in (1, -1)))
+    # In one direction alone, any concave corner is a valley.
+    return places[(banks > flat[places] + 0.06 + 2 * noise).sum(axis=0) > 1]
+
+
+def _edge_width(shares: Floats, mask: Bools) -> int:
+    """The pixels that blur carries an edge each way: 2, or more round objects thick enough to bear it."""
+    edges = 2.5 * np.count_nonzero(mask[1:] & ~mask[:-1]) + 1
+    inside = np.count_nonzero(mask)
+    return int(np.clip(3 * (inside - np.count_nonzero(shares > 0.75)) / edges, 2, max(2, inside / edges / 2)))
+
+
+def _is_noise(rest: Floats, noises: Floats, top: float) -> bool:
+    """Whether nothing stands out, looked at finely and coarsely."""
+    for times, share in (0, 1), (2, 0.6):  # Averaging 4 x 4 smoothed pixels leaves 0.6 of their noise.
+        rest = halve(rest, times)
+        limits = STRAY * share * noises + _TRACE * top
+        if rest.size and (np.maximum(rest.max(axis=(1, 2)), -rest.min(axis=(1, 2))) > limits).any():
+            return False
+    return True
+
+
+@kernel
+def _share_out(distance: Floats, runs: Ints, offsets: Ints, levels: Floats, shares: Floats) -> None:
+    """A piece's level is the mean of its pixels near its peak. Write each pixel's share of that."""
+    for piece in range(len(levels)):
+        peak = total = count = 0.0
+        for turn in range(3):
+            scale = count / total
+            for run in range(offsets[piece], offsets[piece + 1]):
+                row, out = distance[runs[run, 0]], shares[runs[run, 0]]
+                for x in range(np.uint64(runs[run, 1]), np.uint64(runs[run, 2])):
+                    if turn == 0:
+                        peak = max(peak, row[x])
+                    elif turn == 2:
+                        out[x] = row[x] * scale
+                    elif row[x] > 0.7 * peak:
+                        total, count = total + row[x], count + 1
+        levels[piece] = total / count

@@ -1,0 +1,1 @@
+"""The batch runner: scheduling, resuming, processes and Dask. It knows no job."""

@@ -1,1 +1,0 @@
-"""From a picture to its objects: propose, score, select, outline."""

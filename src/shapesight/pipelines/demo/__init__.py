@@ -1,0 +1,1 @@
+"""A drawn tray of parts, and a first scan of it."""

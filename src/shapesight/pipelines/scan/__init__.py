@@ -1,0 +1,1 @@
+"""Finding, naming, measuring and judging the objects of a batch of pictures."""

@@ -1,0 +1,1 @@
+"""Linking points or objects into tracks."""
