@@ -13,7 +13,7 @@ from shapesight.core.units import Length, parse_real_length
 from shapesight.geometry.table import measure_objects
 
 _AGREEMENT = 0.05
-_RIVAL, _NOISE = 1.5, 0.04  # Of distances to the examples.
+_WORSE_FIT, _NOISE = 1.5, 0.04  # Of distances to the examples.
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Reference:
             raise InputError(f"{label}: the reference {self.name!r} {problem}, so the picture has no scale")
         # A round bean may pass for a coin, but fits it far worse than the coin does. NaN keeps them all.
         distances = whole["distance"]
-        sizes = _sizes(whole)[~(distances > _RIVAL * distances.min() + _NOISE)]
+        sizes = _sizes(whole)[~(distances > _WORSE_FIT * distances.min() + _NOISE)]
         agreeing = sizes[np.abs(sizes / np.median(sizes) - 1) <= _AGREEMENT]
         if 2 * len(agreeing) <= len(sizes):
             raise InputError(

@@ -54,8 +54,8 @@ def match_boxes(
     matches[rows[alone]] = columns[alone]
     if not alone.all():
         costs = 2 - overlaps + (0 if names is None else 2 * (names[0][columns] != names[1][rows]))
-        rivals, chosen = _assign(rows[~alone], columns[~alone], costs[~alone])
-        matches[rivals] = chosen
+        contested, chosen = _assign(rows[~alone], columns[~alone], costs[~alone])
+        matches[contested] = chosen
     return matches
 
 

@@ -29,7 +29,7 @@ def measure_intensity(runs: Ragged, picture: Picture) -> dict[str, Floats]:
         step = max(1, _BAND_PIXELS // (right - left))
         for first in range(top, bottom, step):
             window = picture.window((left, first, right, min(first + step, bottom)))
-            add = partial(_add_window, runs, *_plain(*window), left, first, sums)
+            add = partial(_add_window, runs, *_contiguous(*window), left, first, sums)
             map_ranges(add, len(runs), least=1000)
     count = np.where(sums[:, _COUNT] > 0, sums[:, _COUNT], np.nan)
     means = sums[:, _CHANNELS:].T / count
@@ -46,12 +46,12 @@ def measure_intensity(runs: Ragged, picture: Picture) -> dict[str, Floats]:
     return columns
 
 
-def _plain(values: Array, valid: Bools | None) -> tuple[Array, Bools]:
+def _contiguous(values: Array, valid: Bools | None) -> tuple[Array, Bools]:
     """One of three types and one layout, so that few kernels are compiled."""
     dtype = values.dtype if values.dtype in (np.uint8, np.uint16) else np.float64
-    plain = np.ascontiguousarray(values, dtype).view()
-    plain.flags.writeable = False
-    return plain, np.empty((0, 0), bool) if valid is None else np.ascontiguousarray(valid)
+    view = np.ascontiguousarray(values, dtype).view()
+    view.flags.writeable = False
+    return view, np.empty((0, 0), bool) if valid is None else np.ascontiguousarray(valid)
 
 
 def _add_window(

@@ -1,4 +1,4 @@
-"""Pattern sequences: a figure as radii at equal angles.
+"""Pattern sequences: a shape as radii at equal angles.
 
 After K. Maruyama, *A Problem in Form Perception: Odd Shape Detection* (1971).
 """
