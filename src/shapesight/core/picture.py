@@ -1,12 +1,16 @@
 """A picture, in memory or read window by window."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
 
 from shapesight.core.errors import InputError
+from shapesight.core.metadata import PixelSize, Position
 from shapesight.core.types import Array, Bools, Box
+
+COLOURS = "red", "green", "blue"
 
 
 class Pixels(Protocol):
@@ -38,6 +42,15 @@ class Picture:
         Pixels where it is zero are not valid: the user's own mask.
     georef
         Where the picture lies on the ground, if its file says so.
+    names
+        What the file calls each channel, opacity left out: empty text for one that it does not name, and
+        no names at all if it names none. See ``channel_names``.
+    colour
+        Whether the channels are red, green and blue, if the file says. See ``is_colour``.
+    pixel_size
+        The file's own calibration, if it has one.
+    position
+        The page's time and depth.
     """
 
     pixels: Pixels
@@ -47,6 +60,10 @@ class Picture:
     nodata: float | None = None
     allowed: Pixels | None = None
     georef: Any = None
+    names: tuple[str, ...] = ()
+    colour: bool | None = None
+    pixel_size: PixelSize | None = None
+    position: Position = field(default_factory=Position)
 
     def __post_init__(self) -> None:
         shape, label = self.pixels.shape, self.name or "the picture"
@@ -69,6 +86,53 @@ class Picture:
     def channels(self) -> int:
         """The number of channels, opacity left out."""
         return 1 if len(self.pixels.shape) == 2 else self.pixels.shape[2] - self.alpha
+
+    @property
+    def is_colour(self) -> bool:
+        """Whether it is a colour picture, and not three stains or bands."""
+        return self.channels == 3 and (not self._given_names if self.colour is None else self.colour)
+
+    @property
+    def channel_names(self) -> tuple[str, ...]:
+        """A name of its own for each channel: red, green and blue; the file's; or ``channel_1`` and so on."""
+        if self.is_colour:
+            return COLOURS
+        given = self._given_names or ("",) * self.channels
+        counts = Counter(name.casefold() for name in given)
+        return tuple(
+            name if name and counts[name.casefold()] == 1 else f"{name or 'channel'}_{number}"
+            for number, name in enumerate(given, 1)
+        )
+
+    @property
+    def _given_names(self) -> tuple[str, ...]:
+        return self.names if len(self.names) == self.channels and any(self.names) else ()
+
+    def channel_index(self, channel: int | str | None) -> int | None:
+        """The channel, from 0, that a user means by a number from 1, a name or a colour word.
+
+        None and ``"grey"`` stand for all channels, and give None. Letter case does not matter.
+
+        >>> picture = Picture(np.zeros((1, 1, 2)), names=("DAPI", "GFP"))
+        >>> picture.channel_index("gfp"), picture.channel_index(1), picture.channel_index("grey")
+        (1, 0, None)
+        """
+        if channel is None:
+            return None
+        word = str(channel).strip().casefold()
+        numbers = [str(number + 1) for number in range(self.channels)]
+        # In a file that names its channels, the first need not be the red one.
+        colours = COLOURS if self.channels >= 3 and not self._given_names else ()
+        for words in numbers, [name.casefold() for name in self.channel_names], colours:
+            if word in words:
+                return words.index(word)
+        if word in ("grey", "gray"):
+            return None
+        names = ", ".join([*(self.channel_names if self._given_names else colours), "grey"])
+        raise InputError(
+            f"{self.name or 'the picture'}: has no channel {channel};"
+            f" choose {names} or a number from 1 to {self.channels}"
+        )
 
     @property
     def box(self) -> Box:
