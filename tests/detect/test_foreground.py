@@ -22,7 +22,7 @@ def test_a_ring_is_found_under_uneven_light(contrast):
     assert not objects.flagged("border").any()
 
 
-def test_a_thing_as_grey_as_its_ground_is_found_by_colour():
+def test_a_thing_as_grey_as_its_background_is_found_by_colour():
     objects = found(np.where(RING[..., None], [160, 120, 80], 120))
     assert objects.outlines.ring_areas().sum() == pytest.approx(RING.sum(), rel=0.03)
 
@@ -42,6 +42,6 @@ def test_a_thing_on_the_border_is_flagged():
     assert found(50 + 100 * (np.hypot(X - 40, Y - 150) < 60)).flagged("border").tolist() == [True]
 
 
-def test_noise_and_a_patterned_ground_are_not_plain():
+def test_noise_and_a_patterned_background_are_not_plain():
     assert found(np.full(X.shape, 100.0)) is None
     assert found(100 + 60 * np.sin(X / 5) + 100 * RING) is None

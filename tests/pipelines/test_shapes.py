@@ -39,7 +39,7 @@ def test_a_gif_with_an_inverted_palette(tmp_path):
     "figure", [regular(40), box(0, 0, 60, 80) - box(0, 10, 25, 70) - box(35, 10, 60, 70)]
 )
 @pytest.mark.parametrize("inverted", [False, True])
-def test_a_figure_that_fills_its_frame(tmp_path, figure, inverted):
+def test_a_shape_that_fills_its_frame(tmp_path, figure, inverted):
     pixels = mask(figure)
     pixels = pixels[pixels.any(axis=1)][:, pixels.any(axis=0)]
     assert_is(read_shape(save_mask(tmp_path / "a.png", pixels ^ inverted)), pixels)
@@ -52,7 +52,7 @@ def test_a_jpeg_or_a_soft_edge_is_still_a_silhouette(tmp_path):
     assert area(shape) == pytest.approx(BRACKET.sum(), rel=0.01)
 
 
-def test_a_figure_on_a_transparent_ground(tmp_path):
+def test_a_shape_on_a_transparent_background(tmp_path):
     pixels = np.random.default_rng(0).integers(0, 256, (*BRACKET.shape, 4), np.uint8)
     pixels[..., 3] = 255 * BRACKET
     Image.fromarray(pixels).save(tmp_path / "a.png")

@@ -1,4 +1,4 @@
-"""One figure."""
+"""One shape."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -17,7 +17,7 @@ from shapesight.core.types import Floats
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """One figure: its outlines, holes and separate pieces included.
+    """One shape: its outlines, holes and separate pieces included.
 
     Attributes
     ----------
@@ -35,7 +35,7 @@ class Shape:
 
     @classmethod
     def from_mask(cls, mask: ArrayLike, *, source: str = "") -> Self:
-        """The figure made of a 2-D array's non-zero pixels.
+        """The shape made of a 2-D array's non-zero pixels.
 
         >>> len(Shape.from_mask([[1, 1, 1], [1, 0, 1], [1, 1, 1]]).rings)
         2
@@ -52,7 +52,7 @@ class Shape:
 
     @classmethod
     def from_outline(cls, xy: ArrayLike, *, source: str = "") -> Self:
-        """The figure inside a polygon of ``x, y`` points, in either direction, closed or not.
+        """The shape inside a polygon of ``x, y`` points, in either direction, closed or not.
 
         Small loops, as digitising leaves them, are cut off. An outline that crosses itself so that
         no part holds nine tenths of its area is refused.
@@ -86,5 +86,5 @@ class Shape:
 
     @property
     def outlines(self) -> Outlines:
-        """This figure as a batch of one."""
+        """This shape as a batch of one."""
         return Outlines.from_rings([self.rings])

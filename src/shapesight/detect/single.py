@@ -17,7 +17,7 @@ from shapesight.detect.settings import FindSettings
 from shapesight.detect.threshold.foreground import foreground_objects
 from shapesight.match.strokes import inkiness
 
-_LEAST_SUBJECT = 0.15  # Of the shorter side.
+_LEAST_SIDE = 0.15  # Of the shorter side.
 _FLAT = 0.12  # JPEG's ringing stays this near to black or white, as a share of the range.
 
 
@@ -29,10 +29,10 @@ def single_shape(picture: Picture) -> Shape:
         return replace(Shape.from_mask(valid, source=name), picture=picture)
     bright = _two_tones(values, valid, name)
     if bright is None:
-        # On a busy ground, a speck or a highlight must not pass for the thing.
-        settings = FindSettings(min_size=_LEAST_SUBJECT * min(picture.height, picture.width))
-        return _subject(foreground_objects(picture) or find_objects(picture, settings), picture)
-    outlines = outline_runs(_figure(bright)).outlines
+        # On a busy background, a speck or a highlight must not pass for the thing.
+        settings = FindSettings(min_size=_LEAST_SIDE * min(picture.height, picture.width))
+        return _main_object(foreground_objects(picture) or find_objects(picture, settings), picture)
+    outlines = outline_runs(_foreground(bright)).outlines
     rings = tuple(np.split(outlines.rings.values, outlines.rings.offsets[1:-1]))
     tints = values.mean(axis=(0, 1)) if picture.channels > 1 else np.zeros(1)
     coloured = np.ptp(tints) > 0.002 * abs(tints).max()
@@ -57,13 +57,13 @@ def _two_tones(values: Array, valid: Bools | None, name: str) -> Bools | None:
     return bright if middle <= 3 * edge and exact > image.size / 2 else None
 
 
-def _figure(bright: Bools) -> Ragged:
-    """The pieces of the tone that is not the ground."""
+def _foreground(bright: Bools) -> Ragged:
+    """The pieces of the tone that is not the background."""
     picture = Picture(bright)
     pieces = mask_runs(picture, "auto")
     assert pieces is not None
     if len(pieces) > 1 and (boxes(pieces) == picture.box).any(axis=1).all():
-        # A figure that fills its frame holds the corners, and cuts the ground into pieces.
+        # A shape that fills its frame holds the corners, and cuts the background into pieces.
         y, x, _ = pieces.values[0]
         other = mask_runs(picture, "dark" if bright[y, x] else "bright")
         if other is not None and len(other) == 1 and 4 * areas(other)[0] < 3 * bright.size:
@@ -71,11 +71,11 @@ def _figure(bright: Bools) -> Ragged:
     return pieces
 
 
-def _subject(objects: Objects, picture: Picture) -> Shape:
+def _main_object(objects: Objects, picture: Picture) -> Shape:
     """The largest thing in a photo, with the other strokes if it is a drawing."""
     if not len(objects):
         raise InputError(
-            f"{picture.name}: no object was found in it; use a plain ground, or give a silhouette"
+            f"{picture.name}: no object was found in it; use a plain background, or give a silhouette"
         )
     sizes = areas(objects.runs)
     main = int(np.argmax(sizes * np.where(objects.flagged("border"), 0.2, 1)))

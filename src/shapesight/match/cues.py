@@ -21,7 +21,7 @@ WEIGHTS = np.array([0.5, 0.5, 0.1, 0.1, 1.0])
 
 _NOISE = 0.02  # An outline's cost from digitising alone. Costs well above it count by their ratio.
 _EDGE_NOISE = 0.05
-_HOLES = 0.09  # The most that holes add, so that markings do not outweigh a figure's outline.
+_HOLES = 0.09  # The most that holes add, so that markings do not outweigh a shape's outline.
 _STROKE_SHARE = 0.85  # The rest stays with the outline, which knows how thick a stroke is.
 _SKETCH_SCALE = 0.05  # Brings the shortlist's summaries to the size of the costs that they stand for.
 _BLOCK = 64

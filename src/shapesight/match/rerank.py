@@ -5,7 +5,7 @@ import numpy as np
 from shapesight.core.types import Floats
 
 _NEIGHBOURS = 12
-_STAY = 0.9  # The chance that a walk takes one more step.
+_STAY = 0.9  # The probability that a walk takes one more step.
 _STEPS = 24
 _DIRECT = 0.01  # The share of the direct distance, which orders the shapes that no chain joins.
 

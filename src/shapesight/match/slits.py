@@ -1,4 +1,4 @@
-"""Closing the slits of an outline. A crack or a deep cut adds much edge and changes the figure little."""
+"""Closing the slits of an outline. A crack or a deep cut adds much edge and changes the shape little."""
 
 import numpy as np
 
@@ -40,7 +40,7 @@ def _shortest_ways(xs: Floats, ys: Floats, scratch: Floats, previous: Ints, kept
             i = j - 2
             while i >= 0:
                 span = np.sqrt((x[j] - x[i]) ** 2 + (y[j] - y[i]) ** 2)
-                # A bridge must cut off ground, whose area is negative, and not a part of the figure.
+                # A bridge must cut off background, whose area is negative, and not a part of the shape.
                 outside = areas[j] - areas[i] + x[j] * y[i] - y[j] * x[i] < 0
                 if span < _MOUTH and outside and costs[i] + _DEPTH * span < costs[j]:
                     costs[j], previous[j] = costs[i] + _DEPTH * span, i

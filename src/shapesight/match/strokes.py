@@ -1,6 +1,6 @@
-"""Matching figures that have no single outline: handwriting, line drawings, several pieces.
+"""Matching shapes that have no single outline: handwriting, line drawings, several pieces.
 
-A figure is points along its strokes, each with the stroke's slope. As in Ray's correlation, a soft
+A shape is points along its strokes, each with the stroke's slope. As in Ray's correlation, a soft
 transport plan and a move improve each other in turn; here the move is affine with a gentle warp.
 """
 
@@ -29,7 +29,7 @@ def _ramp(values: Floats, low: float, high: float) -> Floats:
 
 
 def inkiness(outlines: Outlines) -> Floats:
-    """From 0 for a solid figure to 1 for one made of long strokes of even width."""
+    """From 0 for a solid shape to 1 for one made of long strokes of even width."""
     widths = _mean_widths(outlines)
     ink = _ramp(np.bincount(outlines.owners, outlines.ring_areas()) / widths**2, 9, 17)
     rows = np.flatnonzero(ink)
@@ -43,27 +43,27 @@ def inkiness(outlines: Outlines) -> Floats:
 
 
 def scatteredness(outlines: Outlines) -> Floats:
-    """From 0 for a figure in one piece to 1 for one that is largely outside its main piece."""
+    """From 0 for a shape in one piece to 1 for one that is largely outside its main piece."""
     areas = outlines.ring_areas()
     return _ramp(1 - areas[outer_rows(outlines)] / np.bincount(outlines.owners, areas.clip(0)), 0.1, 0.3)
 
 
 @dataclass(frozen=True, eq=False)
 class Strokes:
-    """Some figures, ready to be matched.
+    """Some shapes, ready to be matched.
 
     Attributes
     ----------
     points, slopes : (n, count) complex
         The slopes are directions squared, and shorter where strokes cross or end.
     warps : (n, count, count)
-        Each turns the steps that a figure's points would like to take into a smooth field.
+        Each turns the steps that a shape's points would like to take into a smooth field.
     spectra
         See ``align.turn_spectra``.
     sketches : (n, length) float32
         A summary for the shortlist.
     own_misses : (n,)
-        What the plan's softness leaves of each figure matched with itself.
+        What the plan's softness leaves of each shape matched with itself.
     """
 
     points: Array

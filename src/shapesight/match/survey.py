@@ -23,7 +23,7 @@ _MEAN_MEMBERS = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Survey:
+class CollectionMap:
     """What a table of distances says about a collection.
 
     Attributes
@@ -44,7 +44,7 @@ class Survey:
     separation: float
 
 
-def survey(distances: Floats, clusters: int | None = None) -> Survey:
+def survey(distances: Floats, clusters: int | None = None) -> CollectionMap:
     """Map and cluster a collection from its (n, n) ``distances``.
 
     Clusters come from Ward's linkage. Unless their number is given, it is the best separated one.
@@ -62,7 +62,7 @@ def survey(distances: Floats, clusters: int | None = None) -> Survey:
             if clusters or width > max(separation, _FAINTEST):
                 labels, separation = cut, width
     by_size = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
-    return Survey(*_principal_coordinates(distances), by_size[labels], separation)
+    return CollectionMap(*_principal_coordinates(distances), by_size[labels], separation)
 
 
 def mean_shape(outlines: Outlines, distances: Floats, upright: bool = False) -> tuple[Floats, Floats]:

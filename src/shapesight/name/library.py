@@ -237,20 +237,20 @@ class Library:
     def _rank(self, shapes: Descriptors, outlines: Outlines, looks: Floats) -> tuple[Ints, Floats]:
         """The nearest example of each of the best names, and the default distance to it."""
         rows = np.arange(len(shapes))
-        verdicts = None if self._costs is None else self._costs(outlines)
-        wanted = None if verdicts is None else verdicts.argmin(axis=1)
+        scores = None if self._costs is None else self._costs(outlines)
+        wanted = None if scores is None else scores.argmin(axis=1)
         examples, levels = self._index.search(shapes, looks, self._weights, wanted)
         labels, costs = self._index.labels[examples], np.einsum("nkc,c->nk", levels, self._weights)
         first, unlike = costs.argmin(axis=1), levels[..., len(CUES) :]
         twins = self._twins[examples] & self._twins[examples[rows, first], None]
         costs += _TWIN_WEIGHT * (twins * (unlike - unlike[rows, first, None])).sum(axis=2)
         same = labels[:, :, None] == labels[:, None]
-        if verdicts is None:
+        if scores is None:
             # A second example nearly as close speaks for its name; more would favour the largest name.
             votes = (same * np.exp(10 * (costs[:, :, None] - costs[:, None]).clip(max=0))).sum(axis=2)
             order = costs - np.log(votes.clip(max=2)) / 10
         else:
-            order = np.take_along_axis(verdicts, labels, axis=1).astype(float)
+            order = np.take_along_axis(scores, labels, axis=1).astype(float)
         best, distances = np.full((len(rows), _RANKS), -1), np.full((len(rows), _RANKS), np.nan)
         for rank in range(_RANKS):
             fellows = same[rows, order.argmin(axis=1)]

@@ -4,7 +4,7 @@ import numpy as np
 
 from shapesight.core.types import Bools, Floats
 
-_SHARPNESS = 15.0  # Turns a difference in level into log odds, until the examples say otherwise.
+_SHARPNESS = 15.0  # Turns a difference in level into a logit, until the examples say otherwise.
 _FREEDOM = 0.7  # How far a weight's logarithm may stray from the default without good evidence.
 
 
@@ -31,14 +31,14 @@ def learn_weights(levels: Floats, alike: Bools, defaults: Floats) -> Floats:
     for _ in range(15):
         terms = levels * (_SHARPNESS * defaults * np.exp(logs))
         costs = terms.sum(axis=2)
-        chances, own_chances = _softmin(costs), _softmin(np.where(alike, costs, np.inf))
-        spread = terms - np.einsum("nk,nkc->nc", chances, terms)[:, None]
+        probabilities, own_probabilities = _softmin(costs), _softmin(np.where(alike, costs, np.inf))
+        spread = terms - np.einsum("nk,nkc->nc", probabilities, terms)[:, None]
         # An example that no weights could name, perhaps a misfiled one, has little say.
-        right = (chances * alike).sum(axis=1)
+        right = (probabilities * alike).sum(axis=1)
         say = (right / (right + 0.01))[:, None]
-        slope = -np.einsum("nk,nkc->c", say * own_chances, spread) - logs / _FREEDOM**2
+        slope = -np.einsum("nk,nkc->c", say * own_probabilities, spread) - logs / _FREEDOM**2
         curvature = (
-            np.einsum("nk,nkc,nkd->cd", say * chances, spread, spread) + np.eye(len(logs)) / _FREEDOM**2
+            np.einsum("nk,nkc,nkd->cd", say * probabilities, spread, spread) + np.eye(len(logs)) / _FREEDOM**2
         )
         logs += np.linalg.solve(curvature, slope).clip(-0.5, 0.5) * 0.7
     weights, usual = defaults * np.exp(logs), levels[alike].mean(axis=0) + 1e-9
@@ -46,5 +46,5 @@ def learn_weights(levels: Floats, alike: Bools, defaults: Floats) -> Floats:
 
 
 def _softmin(costs: Floats) -> Floats:
-    chances = np.exp(costs.min(axis=1, keepdims=True) - costs)
-    return chances / chances.sum(axis=1, keepdims=True)
+    probabilities = np.exp(costs.min(axis=1, keepdims=True) - costs)
+    return probabilities / probabilities.sum(axis=1, keepdims=True)

@@ -21,7 +21,7 @@ MAX_PIXELS = 1 << 28
 def read_shape(path: PathLike) -> Shape:
     """Read the one shape in a file.
 
-    The file may hold a silhouette of either polarity, a line drawing, a figure on a transparent ground,
+    The file may hold a silhouette of either polarity, a line drawing, a shape on a transparent background,
     a photo of one thing, or a table of ``x, y`` points round an outline.
 
     Raises

@@ -11,7 +11,7 @@ from shapesight.core.outlines import Outlines
 from shapesight.core.types import Array, Floats, Ints
 from shapesight.geometry.pose import Poses, as_complex, standard_outlines, standard_poses
 from shapesight.io.guards import PathLike
-from shapesight.match.survey import Survey, mean_shape
+from shapesight.match.survey import CollectionMap, mean_shape
 from shapesight.report.drawing import PALETTE, Drawing, Pen, Tag, name_colours
 from shapesight.report.numbers import counted
 from shapesight.report.page import write_page
@@ -22,7 +22,7 @@ _MOST_GROUPS = 100
 _MOST_MEMBERS = 25
 
 
-def collection_columns(images: Sequence[str], distances: Floats, survey: Survey) -> dict[str, Array]:
+def collection_columns(images: Sequence[str], distances: Floats, survey: CollectionMap) -> dict[str, Array]:
     """A row a shape: its folder, cluster, place on the map and nearest other shape."""
     parents = [Path(image).absolute().parent for image in images]
     common = os.path.commonpath(parents)
@@ -42,7 +42,7 @@ def write_collection_report(
     path: PathLike,
     outlines: Outlines,
     distances: Floats,
-    survey: Survey,
+    survey: CollectionMap,
     columns: Mapping[str, Array],
     upright: bool,
 ) -> None:

@@ -1,7 +1,7 @@
-"""Things photographed on a plain ground that runs all round the frame.
+"""Things photographed on a plain background that runs all round the frame.
 
 Where a photo is known to be of one thing, that says more than any scorer can: whatever differs from the
-ground is the thing, however large and whatever marks it bears.
+background is the thing, however large and whatever marks it bears.
 """
 
 import numpy as np
@@ -15,14 +15,14 @@ from shapesight.filters.edges import edge_strength
 from shapesight.filters.smoothing import smooth
 
 _PIXELS = 2_000_000  # A larger photo is halved until it fits.
-_RIM = 0.04  # The share of each side that is taken for ground.
-_PLAIN = 0.4  # Nine tenths of the rim lie this near the ground, as a share of the threshold.
+_RIM = 0.04  # The share of each side that is taken for background.
+_PLAIN = 0.4  # Nine tenths of the rim lie this near the background, as a share of the threshold.
 _SHADOW, _SOFT = 1.6, 0.05  # A shadow is at most this deep, and deepens by at most this in a pixel.
 _CRUMB = 0.01
 
 
 def foreground_objects(picture: Picture) -> Objects | None:
-    """What stands out from the ground, with the ``border`` flag; None if the ground is not plain."""
+    """What stands out from the background, with the ``border`` flag; None if the background is not plain."""
     values, valid = picture.window(picture.box)
     if valid is not None or min(values.shape[:2]) < 16:
         return None
@@ -32,11 +32,13 @@ def foreground_objects(picture: Picture) -> Objects | None:
         rows = np.add(values[:height:2], values[1:height:2], dtype=np.float32)
         values = rows[:, :width:2] + rows[:, 1:width:2]
         level += 1
-    distance, unevenness = _from_ground(np.stack([smooth(plane, 1.0) for plane in values.transpose(2, 0, 1)]))
+    distance, unevenness = _from_background(
+        np.stack([smooth(plane, 1.0) for plane in values.transpose(2, 0, 1)])
+    )
     threshold = _halfway(distance[::2, ::2])
     if not unevenness < _PLAIN * threshold:
         return None
-    runs = connect(row_runs(_figure(distance / threshold))[0])
+    runs = connect(row_runs(_foreground(distance / threshold))[0])
     if not len(runs):
         return None
     runs = runs.take(np.flatnonzero(areas(runs) >= _CRUMB * areas(runs).max()))
@@ -48,7 +50,7 @@ def foreground_objects(picture: Picture) -> Objects | None:
     ).with_flag("border", border)
 
 
-def _from_ground(planes: Floats) -> tuple[Floats, float]:
+def _from_background(planes: Floats) -> tuple[Floats, float]:
     """How far each pixel lies from a quadratic fitted to the rim, and how far most of the rim does."""
     y, x = (np.linspace(-1, 1, side, dtype=np.float32) for side in planes.shape[1:])
     powers_y, powers_x = (np.vander(axis, 3, increasing=True) for axis in (y, x))
@@ -67,12 +69,12 @@ def _from_ground(planes: Floats) -> tuple[Floats, float]:
     return np.linalg.norm(planes - powers_y @ surfaces @ powers_x.T, axis=0), float(np.quantile(errors, 0.9))
 
 
-def _figure(distance: Floats) -> Bools:
-    """The pixels that are not ground, given their distances from it over the threshold."""
+def _foreground(distance: Floats) -> Bools:
+    """The pixels that are not background, given their distances from it over the threshold."""
     shadow = (distance < _SHADOW) & (edge_strength(distance) < _SOFT)
     open_ = (distance <= 1) | shadow
     regions = paint(connect(row_runs(open_)[0]), (0, 0, distance.shape[1], distance.shape[0]))
-    # A hole shows the ground. A highlight or a mark only comes near its tone.
+    # A hole shows the background. A highlight or a mark only comes near its tone.
     sizes = np.bincount(regions.ravel())
     clear = np.bincount(regions[distance < 0.5], minlength=len(sizes))
     return ((clear < sizes / 4) | (sizes < _CRUMB / 5 * sizes[0]))[regions]
