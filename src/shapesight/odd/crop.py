@@ -1,4 +1,4 @@
-"""An object's looks, cut out of its picture and freed of the light."""
+"""An object's pixels, cut out of its picture and freed of the light."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from shapesight.core.types import Bools, Floats
 from shapesight.filters.smoothing import smooth
 from shapesight.odd.description import pixel_of
 
-_AREA, _EXTENT = 128**2, 1024  # The most pixels that a cut-out spends on the object, and along it.
+_AREA, _EXTENT = 128**2, 1024  # The most pixels that a crop spends on the object, and along it.
 _MARGIN = 12
 _RIM = 4  # Pixels beyond the outline that still count, in case it misses a bright edge or a fine tip.
 _SHADING = 6.0  # What changes more slowly than a blur this wide is taken for light.
@@ -79,9 +79,9 @@ class Crop:
         return cls(Shape(rings), pixels, complex(x, y), step)
 
     def layers(self, *, silhouette: bool = False) -> Floats:
-        """What is compared, as (layers, rows, columns), in units of the object's contrast with its ground.
+        """What is compared, as (layers, rows, columns), in units of the object's contrast.
 
-        So the strength of the light does not count, nor do shadows, neighbours and specks on the ground.
+        So the strength of the light does not count, nor do shadows, neighbours and specks around it.
         """
         if silhouette or not len(self.pixels):
             return smooth(self._cover(self.shape.outlines), 1.0)[None]
@@ -119,7 +119,7 @@ def _reduced(picture: Picture, corner: Floats, step: float, size: tuple[int, int
 
 
 def _grown(mask: Bools, pixels: int) -> Bools:
-    """The margin of a cut-out is empty, so nothing wraps round."""
+    """The margin of a crop is empty, so nothing wraps round."""
     for axis in (0, 1) * pixels:
         mask = mask | np.roll(mask, 1, axis) | np.roll(mask, -1, axis)
     return mask

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -18,9 +18,6 @@ from shapesight.core.units import PIXELS
 from shapesight.geometry.pose import as_complex, as_points, resample
 from shapesight.odd.fitting import outward_normals
 from shapesight.odd.traits import SIZES, TRAITS, Parts, measure_traits
-
-if TYPE_CHECKING:
-    from shapesight.odd.normal import Normal
 
 POINTS, HOLE_POINTS = 96, 48
 CHUNK = 512
@@ -127,13 +124,19 @@ class Description:
             raise InputError(f"a saved description of objects is damaged: {error}") from error
 
 
+class Inspector(Protocol):
+    """Compares objects with good examples while their picture is at hand."""
+
+    def inspect(self, description: Description, shapes: Sequence[Shape]) -> None: ...
+
+
 def ring_points(records: Array) -> Array:
     """The rings of some records as complex points."""
     return records["points"].astype(np.float32).view(np.complex64)[..., 0]
 
 
 def describe(
-    objects: Objects, *, scale: Floats | None = None, unit: str = PIXELS, normal: "Normal | None" = None
+    objects: Objects, *, scale: Floats | None = None, unit: str = PIXELS, normal: Inspector | None = None
 ) -> Description:
     """Describe a block of objects for ``odd.judge.judge``.
 
@@ -142,7 +145,7 @@ def describe(
     scale : (2, 2) or (n, 2, 2), optional
         Takes a step in pixels to one in ``unit``.
     normal
-        Good examples. Interiors are compared with theirs now, while the picture is at hand.
+        Good examples. Pixels are compared with theirs now, while the picture is at hand.
     """
     scales = np.broadcast_to(np.eye(2) if scale is None else scale, (len(objects), 2, 2))
     unscaled = ~(np.abs(np.linalg.det(np.nan_to_num(scales))) > 0)  # Off the Earth's disc.
@@ -158,7 +161,7 @@ def describe(
     return description
 
 
-def describe_shapes(shapes: Sequence[Shape], normal: "Normal | None" = None) -> Description:
+def describe_shapes(shapes: Sequence[Shape], normal: Inspector | None = None) -> Description:
     """Describe separate figures, whose sizes may differ for no reason."""
     outlines = Outlines.from_rings([shape.rings for shape in shapes])
     description = describe_outlines(outlines, np.broadcast_to(np.eye(2), (len(shapes), 2, 2)))

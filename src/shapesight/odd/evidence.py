@@ -59,12 +59,12 @@ class _Finding:
     broad: bool = False
 
 
-def explain(one: Description, usual: ReferenceModel, ratings: Floats) -> Evidence:
+def explain(one: Description, reference: ReferenceModel, ratings: Floats) -> Evidence:
     """The evidence on a description of one object, given its rating on each cue."""
-    others, findings = usual.values, {}
+    others, findings = reference.values, {}
     outline: list[Floats] = []
     laid: list[Floats] = []
-    rings = (one.rows["outer"], usual.outline, one.guessed), (one.holes.values, usual.hole, None)
+    rings = (one.rows["outer"], reference.outline, one.guessed), (one.holes.values, reference.hole, None)
     for cue, (record, template, guessed) in enumerate(rings):
         outline.extend(in_pixels(ring_points(record), record, one.rows["to_pixels"]))
         if template is not None and len(record):

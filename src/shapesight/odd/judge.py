@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,10 +11,8 @@ from shapesight.core.types import Array, Bools, Floats, Ints
 from shapesight.odd.description import Description
 from shapesight.odd.evidence import Evidence, explain
 from shapesight.odd.kinds import FEWEST, group_rows
+from shapesight.odd.normal import Normal
 from shapesight.odd.reference import CUES, SPOT, ReferenceModel
-
-if TYPE_CHECKING:
-    from shapesight.odd.normal import Normal
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,7 +33,7 @@ class Oddness:
 
     scores: Floats
     _description: Description
-    _usuals: list[ReferenceModel]
+    _references: list[ReferenceModel]
     _kinds: Ints
     _ratings: Floats
 
@@ -72,7 +69,7 @@ class Oddness:
         """The strongest case against any row that has a score, odd or not."""
         if self._kinds[row] < 0:
             raise UsageError(f"row {row} has no oddness: it is cut by the border, or has too few fellows")
-        return explain(self._description.row(row), self._usuals[self._kinds[row]], self._ratings[row])
+        return explain(self._description.row(row), self._references[self._kinds[row]], self._ratings[row])
 
     @cached_property
     def _explained(self) -> tuple[Array, Floats]:
@@ -84,23 +81,23 @@ class Oddness:
 
 
 def judge(
-    description: Description, names: Sequence[str] | Array | None = None, *, normal: "Normal | None" = None
+    description: Description, names: Sequence[str] | Array | None = None, *, normal: Normal | None = None
 ) -> Oddness:
     """Score each object among those of its name, among those that look like it, or against good ones.
 
     ``normal`` must be the one that the objects were described with. It takes the place of ``names``.
     """
     ratings = np.full((len(description), len(CUES)), np.nan, np.float32)
-    kinds, usuals = np.full(len(description), -1), []
+    kinds, references = np.full(len(description), -1), []
     if normal is None:
         groups = [rows for rows in group_rows(description, names) if len(rows) >= FEWEST]
-        usuals = [ReferenceModel.of(description, rows) for rows in groups]
+        references = [ReferenceModel.of(description, rows) for rows in groups]
     else:
-        groups, usuals = normal.match(description)
-    for kind, (rows, usual) in enumerate(zip(groups, usuals, strict=True)):
-        values = usual.values if normal is None else usual.measure(description, rows)
-        ratings[rows], kinds[rows] = usual.rate(description, rows, values), kind
-        usuals[kind] = usual.of_sound(
-            (ratings[rows].max(axis=1) if normal is None else usual.values[:, SPOT]) > 1
+        groups, references = normal.match(description)
+    for kind, (rows, reference) in enumerate(zip(groups, references, strict=True)):
+        values = reference.values if normal is None else reference.measure(description, rows)
+        ratings[rows], kinds[rows] = reference.rate(description, rows, values), kind
+        references[kind] = reference.of_sound(
+            (ratings[rows].max(axis=1) if normal is None else reference.values[:, SPOT]) > 1
         )
-    return Oddness(ratings.max(axis=1).astype(np.float64), description, usuals, kinds, ratings)
+    return Oddness(ratings.max(axis=1).astype(np.float64), description, references, kinds, ratings)

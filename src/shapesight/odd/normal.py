@@ -13,9 +13,9 @@ from shapesight.core.types import Ints
 from shapesight.core.units import PIXELS
 from shapesight.odd.crop import Crop
 from shapesight.odd.description import Description, describe_shapes
-from shapesight.odd.interior import Interior
 from shapesight.odd.kinds import FEWEST, group_rows, nearest_signatures, sample_of, signatures
 from shapesight.odd.reference import CUES, SPOT, ReferenceModel
+from shapesight.odd.template import PixelTemplate
 from shapesight.odd.traits import SIZES
 
 MOST_OF_A_KIND = 100
@@ -27,13 +27,13 @@ MOST_EXAMPLES = 2000
 class Normal:
     """Good examples of one kind of part, or of several.
 
-    Photos are compared by outline, size and interior, so take them with the camera and at the distance
+    Photos are compared by outline, size and pixels, so take them with the camera and at the distance
     used for the objects. Silhouettes and outlines say nothing of size or grey values.
     """
 
-    def __init__(self, cutouts: Sequence[Crop]) -> None:
-        description = describe_shapes([cutout.shape for cutout in cutouts])
-        channels = {len(cutout.pixels): cutout.shape.source or "another" for cutout in cutouts}
+    def __init__(self, crops: Sequence[Crop]) -> None:
+        description = describe_shapes([crop.shape for crop in crops])
+        channels = {len(crop.pixels): crop.shape.source or "another" for crop in crops}
         if len(channels) > 1:
             raise InputError(
                 "the good examples must be all silhouettes, or all photos with the same channels; "
@@ -44,19 +44,17 @@ class Normal:
         groups = [sample_of(rows, MOST_OF_A_KIND) for rows in group_rows(description, None)]
         groups = [rows for rows in groups if len(rows) >= FEWEST]
         if not groups:
-            raise InputError(
-                f"needs at least {FEWEST} good examples, to see how they vary; got {len(cutouts)}"
-            )
-        self._cutouts = [cutouts[row] for rows in groups for row in rows]
+            raise InputError(f"needs at least {FEWEST} good examples, to see how they vary; got {len(crops)}")
+        self._crops = [crops[row] for rows in groups for row in rows]
         self._signatures = signatures(description.take(np.concatenate(groups)))
         self._kinds = np.repeat(np.arange(len(groups)), [len(rows) for rows in groups])
-        self._usuals = [ReferenceModel.of(description, rows) for rows in groups]
-        self._interiors = [
-            Interior([cutouts[row] for row in rows], description.take(rows), usual.outline.ring)
-            for rows, usual in zip(groups, self._usuals, strict=True)
+        self._references = [ReferenceModel.of(description, rows) for rows in groups]
+        self._templates = [
+            PixelTemplate([crops[row] for row in rows], description.take(rows), reference.outline.ring)
+            for rows, reference in zip(groups, self._references, strict=True)
         ]
-        for usual, interior in zip(self._usuals, self._interiors, strict=True):
-            usual.values[:, SPOT] = interior.oddness
+        for reference, template in zip(self._references, self._templates, strict=True):
+            reference.values[:, SPOT] = template.oddness
 
     @classmethod
     def from_shapes(cls, shapes: Sequence[Shape]) -> Self:
@@ -64,14 +62,14 @@ class Normal:
         return cls(list(imap(Crop.of, shapes)))
 
     def __len__(self) -> int:
-        return len(self._cutouts)
+        return len(self._crops)
 
     def inspect(self, description: Description, shapes: Sequence[Shape]) -> None:
         """Write each object's worst patch into its description, which is still being made."""
         kinds, pixel_sizes = self._sort(description), description.pixel_sizes
 
         def inspect_one(row: int) -> None:
-            spot = self._interiors[kinds[row]].inspect(shapes[row], description.row(row))
+            spot = self._templates[kinds[row]].inspect(shapes[row], description.row(row))
             if spot is not None:
                 place, width = (spot.place.real, spot.place.imag), spot.width * pixel_sizes[row]
                 description.rows["spot"][row] = spot.oddness, place, spot.lighter, width
@@ -83,9 +81,9 @@ class Normal:
         """The rows that are nearest to each kind, and that kind at the objects' scale."""
         rows = np.flatnonzero(~description.rows["cut"] | np.isfinite(description.rows["spot"]["oddness"]))
         kinds = self._sort(description)[rows]
-        groups, usuals = [], []
+        groups, references = [], []
         for kind in np.unique(kinds):
-            members, values = rows[kinds == kind], self._usuals[kind].values.copy()
+            members, values = rows[kinds == kind], self._references[kind].values.copy()
             for name, power in SIZES.items():
                 sizes = values[:, CUES.index(name)]
                 if self._photos:
@@ -96,8 +94,10 @@ class Normal:
                     )
             free_size = description.free_size and not self._photos
             groups.append(members)
-            usuals.append(replace(self._usuals[kind], values=values, free_size=free_size, vouched=True))
-        return groups, usuals
+            references.append(
+                replace(self._references[kind], values=values, free_size=free_size, vouched=True)
+            )
+        return groups, references
 
     def _sort(self, description: Description) -> Ints:
         """The kind of each object."""
@@ -109,7 +109,7 @@ class Normal:
 
     def to_arrays(self) -> dict[str, Any]:
         """The examples themselves, from which all else is learned again."""
-        return {"examples": [cutout.to_arrays() for cutout in self._cutouts]}
+        return {"examples": [crop.to_arrays() for crop in self._crops]}
 
     @classmethod
     def from_arrays(cls, stored: Mapping[str, Any]) -> Self:

@@ -1,4 +1,4 @@
-"""The usual object of a kind, and how far each object departs from it."""
+"""The reference model of a kind of object, and how far each object departs from it."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -87,8 +87,8 @@ class ReferenceModel:
         holed = len(holes) >= min(FEWEST, len(sample)) and 2 * len(holes) > len(sample)
         outline = Template.of(ring_points(sample.rows["outer"]), sample.guessed)
         hole = Template.of(ring_points(holes)) if holed else None
-        usual = cls(outline, hole, np.empty(0), description.free_size)
-        return replace(usual, values=usual.measure(description, rows))
+        reference = cls(outline, hole, np.empty(0), description.free_size)
+        return replace(reference, values=reference.measure(description, rows))
 
     def measure(self, description: Description, rows: Ints) -> Floats:
         """Every cue for some rows, as (n, cues)."""

@@ -1,4 +1,4 @@
-"""Laying cut-outs on one grid, so that the same place on two parts is the same pixel.
+"""Laying crops on one grid, so that the same place on two parts is the same pixel.
 
 The outline gives a first pose. It is not enough: a shadow moves an outline, and a round outline leaves
 the angle open. So the pose is then chosen and refined by the edges in the picture.

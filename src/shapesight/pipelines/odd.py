@@ -94,10 +94,10 @@ def read_normal(folder: PathLike, batch: Batch | None = None) -> Normal:
     paths = shape_paths(folder)
     paths = [paths[index] for index in sample_of(np.arange(len(paths)), MOST_EXAMPLES)]
     batch = batch or StrictBatch()
-    cutouts = [each for _, found in batch.map("Reading good examples", _good_ones, paths) for each in found]
+    crops = [each for _, found in batch.map("Reading good examples", _good_ones, paths) for each in found]
     batch.begin("Learning the good examples")
     try:
-        return Normal([cutouts[index] for index in sample_of(np.arange(len(cutouts)), MOST_EXAMPLES)])
+        return Normal([crops[index] for index in sample_of(np.arange(len(crops)), MOST_EXAMPLES)])
     except InputError as error:
         raise InputError(f"{folder}: {error}") from error
 

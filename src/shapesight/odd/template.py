@@ -1,4 +1,4 @@
-"""The looks of the good ones of one kind, and the worst spot on another object."""
+"""Template matching: the registered pixels of one kind's good ones, and the worst spot on another."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -41,16 +41,16 @@ class Spot:
 
 
 @dataclass(frozen=True, eq=False)
-class _View:
-    """A cut-out's layers, their edges, and the poses in it that the outline allows."""
+class _Registrable:
+    """A crop's layers, their edges, and the poses in it that the outline allows."""
 
     layers: Floats
     edges: list[Floats]
     poses: list[Pose]
 
 
-class Interior:
-    """Learned from the good ones' cut-outs, their description and their median ring.
+class PixelTemplate:
+    """Learned from the good ones' crops, their description and their median ring.
 
     Attributes
     ----------
@@ -58,34 +58,34 @@ class Interior:
         Each good one's, when it is left out.
     """
 
-    def __init__(self, cutouts: Sequence[Crop], description: Description, ring: Array) -> None:
-        radii, rows = description.rows["outer"]["radius"], range(len(cutouts))
-        self._channels = len(cutouts[0].pixels)
+    def __init__(self, crops: Sequence[Crop], description: Description, ring: Array) -> None:
+        radii, rows = description.rows["outer"]["radius"], range(len(crops))
+        self._channels = len(crops[0].pixels)
         self._least_radius = 0.98 * radii.min()
-        self._grid = grid = Grid.over(ring, float(np.median([cutout.step for cutout in cutouts] / radii)))
-        views = list(imap(lambda row: self._view(cutouts[row], description.row(row)), rows))
+        self._grid = grid = Grid.over(ring, float(np.median([crop.step for crop in crops] / radii)))
+        prepared = list(imap(lambda row: self._prepare(crops[row], description.row(row)), rows))
         # Where the outline leaves the angle open, a mean would have no marks to go by.
-        poses = [view.poses[0] for view in (views if len(grid.symmetries) == 1 else views[:1])]
+        poses = [each.poses[0] for each in (prepared if len(grid.symmetries) == 1 else prepared[:1])]
         for _ in range(_ROUNDS):
-            self._target = Target(grid.size, [view.edges for view in views[: len(poses)]], poses)
-            poses = list(imap(self._register, views))
-        chips = np.array([self._chip(view, pose) for view, pose in zip(views, poses, strict=True)])
+            self._target = Target(grid.size, [each.edges for each in prepared[: len(poses)]], poses)
+            poses = list(imap(self._register, prepared))
+        chips = np.array([self._chip(each, pose) for each, pose in zip(prepared, poses, strict=True)])
         self._median = np.median(chips, axis=0)
         self._bank = PatchBank(chips, _PHOTO_NOISE if self._channels else _SILHOUETTE_NOISE)
         self.oddness = self._bank.oddness
 
     def inspect(self, shape: Shape, one: Description) -> Spot | None:
-        """The worst patch of a shape, given its description, or None if its looks cannot be compared."""
+        """The worst patch of a shape, given its description, or None if its appearance cannot be compared."""
         if not self._comparable(shape, one):
             return None
-        cutout = Crop.of(shape)
-        view = self._view(cutout, one)
-        if abs(view.poses[0].across) * _COARSEST < 1:
+        crop = Crop.of(shape)
+        each = self._prepare(crop, one)
+        if abs(each.poses[0].across) * _COARSEST < 1:
             return None
-        pose = self._register(view)
-        chip = self._chip(view, pose)
+        pose = self._register(each)
+        chip = self._chip(each, pose)
         ratings = self._bank.rate(chip)
-        on_picture = pose.moved(1, -complex(*self._grid.size) / 2).rescaled(cutout.step, cutout.corner)
+        on_picture = pose.moved(1, -complex(*self._grid.size) / 2).rescaled(crop.step, crop.corner)
         width = SIDE * abs(on_picture.across)
         if shape.picture is not None and one.rows["cut"][0]:
             y, x = STEP * np.indices(ratings.shape) + SIDE / 2
@@ -112,14 +112,14 @@ class Interior:
         # An object that only grazes the border is as large as a good one, and can still be posed.
         return not cut or one.rows["outer"]["radius"][0] / one.pixel_sizes[0] >= self._least_radius
 
-    def _view(self, cutout: Crop, one: Description) -> _View:
-        layers = cutout.layers(silhouette=not self._channels)
-        shrink = 1 / cutout.step
-        poses = [pose.rescaled(shrink, -shrink * cutout.corner) for pose in self._grid.first_poses(one)]
-        return _View(layers, edge_maps(layers), poses)
+    def _prepare(self, crop: Crop, one: Description) -> _Registrable:
+        layers = crop.layers(silhouette=not self._channels)
+        shrink = 1 / crop.step
+        poses = [pose.rescaled(shrink, -shrink * crop.corner) for pose in self._grid.first_poses(one)]
+        return _Registrable(layers, edge_maps(layers), poses)
 
-    def _register(self, view: _View) -> Pose:
-        return self._target.register(view.edges, view.poses)
+    def _register(self, each: _Registrable) -> Pose:
+        return self._target.register(each.edges, each.poses)
 
-    def _chip(self, view: _View, pose: Pose) -> Floats:
-        return np.array([pose.sample(layer, self._grid.size) for layer in view.layers])
+    def _chip(self, each: _Registrable, pose: Pose) -> Floats:
+        return np.array([pose.sample(layer, self._grid.size) for layer in each.layers])
