@@ -23,15 +23,23 @@ _FLAT = 0.12  # JPEG's ringing stays this near to black or white, as a share of 
 
 def single_shape(picture: Picture) -> Shape:
     """Raises InputError if the picture holds no shape."""
+    silhouette = silhouette_shape(picture)
+    if silhouette is not None:
+        return silhouette
+    # On a busy background, a speck or a highlight must not pass for the thing.
+    settings = FindSettings(min_size=_LEAST_SIDE * min(picture.height, picture.width))
+    return _main_object(foreground_objects(picture) or find_objects(picture, settings), picture)
+
+
+def silhouette_shape(picture: Picture) -> Shape | None:
+    """The shape in a transparent or two-tone picture; None for a photo. Raises InputError for a blank."""
     name = picture.name
     values, valid = picture.window(picture.box)
     if picture.alpha and valid is not None and valid[[0, -1]].mean() < 0.5:
         return replace(Shape.from_mask(valid, source=name), picture=picture)
     bright = _two_tones(values, valid, name)
     if bright is None:
-        # On a busy background, a speck or a highlight must not pass for the thing.
-        settings = FindSettings(min_size=_LEAST_SIDE * min(picture.height, picture.width))
-        return _main_object(foreground_objects(picture) or find_objects(picture, settings), picture)
+        return None
     outlines = outline_runs(_foreground(bright)).outlines
     rings = tuple(np.split(outlines.rings.values, outlines.rings.offsets[1:-1]))
     tints = values.mean(axis=(0, 1)) if picture.channels > 1 else np.zeros(1)
