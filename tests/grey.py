@@ -4,6 +4,12 @@ import numpy as np
 import shapely
 from scipy import ndimage
 
+from shapesight.core.picture import Picture
+from shapesight.detect.image.planes import Planes
+from shapesight.detect.propose.pyramid import Pyramid
+from shapesight.detect.score.scorer import default_scorer
+from shapesight.detect.threshold.first_pass import first_pass
+
 
 def coverage(figures, shape, fine=6):
     """The share of each pixel that the figures cover."""
@@ -18,7 +24,7 @@ def coverage(figures, shape, fine=6):
 
 
 def picture(figures, shape, *, blur=0.7, noise=2.0, seed=0):
-    """Components of grey 190 on a ground of 60, as floats."""
+    """Figures of grey 190 on a background of 60, as floats."""
     image = ndimage.gaussian_filter(60 + 130 * coverage(figures, shape), blur)
     return image + np.random.default_rng(seed).normal(0, noise, shape)
 
@@ -33,3 +39,9 @@ def placed(figure, x, y, turn=0):
 
 def boxes_of(objects):
     return np.column_stack([objects[name] for name in ("x0", "y0", "x1", "y1")])
+
+
+def maps_of(image):
+    """The maps that the classic detector makes of a small picture."""
+    first = first_pass(Planes.of(Picture(image), None), map)
+    return Pyramid(first.planes, first.tone, map).tiles(0)[0].maps(default_scorer().network)

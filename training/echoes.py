@@ -17,12 +17,12 @@ from shapesight.filters.smoothing import smooth
 
 
 def speckle(rng, labels, occupied):
-    """Strong, broken reflectors in coherent noise, with streaks from them and rough ground nearby."""
+    """Strong, broken reflectors in coherent noise, with streaks from them and rough land nearby."""
     shape, diameter = labels.shape, spread(rng, 4.5, 45)
     enlarged = rng.random() < 0.3
     sea = spread(rng, 0.05 if enlarged else 0.015, 0.3)
     amplitude = sea * np.exp(spread(rng, 0.01, 0.2) * clouds(rng, shape, 2, 60))
-    rough = _rough_ground(rng, amplitude, sea) if rng.random() < 0.4 else np.zeros(shape, bool)
+    rough = _rough_background(rng, amplitude, sea) if rng.random() < 0.4 else np.zeros(shape, bool)
     blur, fading = rng.uniform(0.3, 1.2), rng.uniform(0, 0.9)
     count = min(int(spread(rng, 1, 4 + 150 / diameter)), 25) * occupied
     figures = [
@@ -97,8 +97,8 @@ def _flare(rng, figure, shape, diameter):
     return sum(arms)
 
 
-def _rough_ground(rng, amplitude, sea):
-    """Paint ground that is full of reflectors and reaches in from the border. Returns where it lies."""
+def _rough_background(rng, amplitude, sea):
+    """Paint land that is full of reflectors and reaches in from the border. Returns where it lies."""
     shape = amplitude.shape
     stamp, side = Stamp(beyond_border(rng, shape, (-0.25, 0.4)), shape), np.zeros(shape, np.float32)
     stamp.paint(side, 1)

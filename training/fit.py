@@ -1,7 +1,7 @@
 """Fit the default scorer to drawn scenes and write it into the package.
 
 Run ``python training/fit.py`` after any change to the proposers or the features; it takes 15 minutes.
-With ``--network`` it first fits the pointers' network again, which needs PyTorch and takes 20 more.
+With ``--network`` it first fits the flow vectors' network again, which needs PyTorch and takes 20 more.
 """
 
 import argparse
@@ -16,15 +16,15 @@ from shapesight.detect.candidates import Candidates
 from shapesight.detect.overlaps import find_overlaps
 from shapesight.detect.propose.proposers import SOURCES
 from shapesight.detect.score.context import context_features
-from shapesight.detect.score.features import as_rows, glance, read_candidates
+from shapesight.detect.score.features import as_rows, cheap_features, full_features
 from shapesight.detect.score.scorer import (
     FITTED,
     GATE,
     WORTH_KEEPING,
     DefaultScorer,
-    chances,
     default_scorer,
-    summarised,
+    predict,
+    with_context_columns,
 )
 from shapesight.engine.processes import process_map
 from shapesight.learn.trees import BoostedTrees, Boosting
@@ -34,28 +34,28 @@ from shapesight.learn.unet import UNet
 GATE_SCENES, SCENES, NETWORK_SCENES = range(325), range(1000, 3145), range(10_000, 12_600)
 
 
-def study(seed, network, gate=None):
+def labelled_candidates(seed, network, gate=None):
     """A scene's candidates, with ``rows``, a ``weight``, and how ``exact`` and ``real`` each is."""
     image, labels = draw_scene(seed)
     pyramid, parts = pyramid_of(image), []
-    for patch in (patch for level in pyramid.levels for patch in pyramid.patches(level)):
-        view = patch.view(network)
-        found = patch.gather(view, range(len(SOURCES)))
-        rows = as_rows(glance(view, found))
+    for tile in (tile for level in pyramid.levels for tile in pyramid.tiles(level)):
+        maps = tile.maps(network)
+        found = tile.gather(maps, range(len(SOURCES)))
+        rows = as_rows(cheap_features(maps, found))
         if gate is not None:
-            found = found.take(chances(gate, rows) > GATE)
-            reading = read_candidates(view, found)
-            found, rows = summarised(found, reading, np.zeros(len(found))), as_rows(reading.features)
+            found = found.take(predict(gate, rows) > GATE)
+            full = full_features(maps, found)
+            found, rows = with_context_columns(found, full, np.zeros(len(found))), as_rows(full.features)
         parts.append(found.with_columns(rows=rows))
     found = Candidates.concat(parts)
     runs = group_runs(*row_runs(labels))[0]
-    truth = Candidates(runs, {"level": np.zeros(len(runs), np.int8)})
-    pairs = find_overlaps(found, truth)
+    labelled = Candidates(runs, {"level": np.zeros(len(runs), np.int8)})
+    pairs = find_overlaps(found, labelled)
     # A small or blurred object has no candidate that fits it well; its best one is still right.
-    best, exact, real = np.zeros(len(truth)), np.zeros(len(found)), np.zeros(len(found))
-    np.maximum.at(best, pairs.other, pairs.jaccard)
-    np.maximum.at(exact, pairs.one, (pairs.jaccard - best.clip(0.62, 0.9)[pairs.other] + 0.3) / 0.26)
-    np.maximum.at(real, pairs.one, (pairs.jaccard - 0.42) / 0.16)
+    best, exact, real = np.zeros(len(labelled)), np.zeros(len(found)), np.zeros(len(found))
+    np.maximum.at(best, pairs.other, pairs.iou)
+    np.maximum.at(exact, pairs.one, (pairs.iou - best.clip(0.62, 0.9)[pairs.other] + 0.3) / 0.26)
+    np.maximum.at(real, pairs.one, (pairs.iou - 0.42) / 0.16)
     # A crowd of a hundred must not outvote a hundred pictures of one object each.
     weight = np.full(len(found), (np.count_nonzero(areas(runs) > 10) / 8 + 1) ** -0.5)
     return found.with_columns(exact=exact.clip(0, 1), real=real.clip(0, 1), weight=weight)
@@ -82,26 +82,26 @@ def fit_first(found):
 
 
 def fit_second(found, first):
-    found = [each.with_columns(chance=chances(first, each["rows"])) for each in found]
-    found = [each.take(each["chance"] > WORTH_KEEPING) for each in found]
+    found = [each.with_columns(probability=predict(first, each["rows"])) for each in found]
+    found = [each.take(each["probability"] > WORTH_KEEPING) for each in found]
     found = [each for each in found if len(each)]
     rows = list(
-        imap(lambda each: as_rows(context_features(each, find_overlaps(each), each["chance"])), found)
+        imap(lambda each: as_rows(context_features(each, find_overlaps(each), each["probability"])), found)
     )
     boosting = Boosting(260, 6, 0.07, feature_share=0.25, least_leaf=150, shrinkage=10)
     return imap(lambda target: fit(rows, found, np.ones_like, boosting, target), ["exact", "real"])
 
 
-def fit_pointers():
-    from flow import fit_network, lessons
+def fit_flow():
+    from flow import crops, fit_network
 
     # Stored and read back, the weights are rounded as they will be in use.
-    return UNet.from_arrays(fit_network(list(process_map(lessons, NETWORK_SCENES))).to_arrays())
+    return UNet.from_arrays(fit_network(list(process_map(crops, NETWORK_SCENES))).to_arrays())
 
 
 def main(network):
-    gate = fit_gate(list(process_map(partial(study, network=network), GATE_SCENES)))
-    found = list(process_map(partial(study, network=network, gate=gate), SCENES))
+    gate = fit_gate(list(process_map(partial(labelled_candidates, network=network), GATE_SCENES)))
+    found = list(process_map(partial(labelled_candidates, network=network, gate=gate), SCENES))
     first = fit_first(found)
     np.savez_compressed(FITTED, **DefaultScorer(network, gate, first, *fit_second(found, first)).to_arrays())
 
@@ -109,4 +109,4 @@ def main(network):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--network", action="store_true", help="fit the network too")
-    main(fit_pointers() if parser.parse_args().network else default_scorer().network)
+    main(fit_flow() if parser.parse_args().network else default_scorer().network)

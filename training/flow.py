@@ -13,13 +13,13 @@ STEPS, BATCH, SIDE, RATE = 18_000, 16, 96, 0.006
 INSIDE, RIGHT, DOWN, SIZE = range(INPUTS, INPUTS + 4)
 
 
-def lessons(seed):
+def crops(seed):
     """A scene at its own size and halved: the network's input, then the planes that it should give."""
     image, labels = draw_scene(seed)
     pyramid, levels = pyramid_of(image), []
     for level in 0, 1:
-        (patch,) = pyramid.patches(level)
-        planes = network_input(patch.read(), patch.tone)
+        (tile,) = pyramid.tiles(level)
+        planes = network_input(tile.read(), tile.tone)
         own = labels[:: 1 << level, :: 1 << level][: planes.shape[1], : planes.shape[2]]
         levels.append(np.concatenate([planes, targets(own)]).astype(np.float16))
     return levels
@@ -91,7 +91,7 @@ def loss(network, batch):
 
 
 def fit_network(scenes):
-    """An ``UNet`` from the ``lessons`` of many scenes."""
+    """A ``UNet`` from the ``crops`` of many scenes."""
     torch.manual_seed(0)
     rng, network = np.random.default_rng(0), Network().to(memory_format=torch.channels_last)
     optimiser = torch.optim.AdamW(network.parameters(), RATE, weight_decay=0.02, fused=True)

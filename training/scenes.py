@@ -8,7 +8,7 @@ from tables import close_up, heap, table
 from shapesight.core.picture import Picture
 from shapesight.detect.image.planes import Planes
 from shapesight.detect.propose.pyramid import Pyramid
-from shapesight.detect.threshold.survey import first_pass
+from shapesight.detect.threshold.first_pass import first_pass
 
 KINDS = table, cells, speckle, section, table, smear, cells, heap, table, speckle, close_up, cells, section
 
@@ -21,5 +21,5 @@ def draw_scene(seed):
 
 
 def pyramid_of(image):
-    survey = first_pass(Planes.of(Picture(image), None), map)
-    return Pyramid(survey.planes, survey.tone, map)
+    first = first_pass(Planes.of(Picture(image), None), map)
+    return Pyramid(first.planes, first.tone, map)

@@ -62,8 +62,8 @@ def _chromatin(rng, stamp, grain, rounded, foci=0.0):
     )
 
 
-def cells(rng, labels, occupied):
-    """Glowing cells on a dark ground: dim and bright, grainy, hazy, clumped."""
+def tile_boxes(rng, labels, occupied):
+    """Glowing cells on a dark background: dim and bright, grainy, hazy, clumped."""
     shape, diameter = labels.shape, spread(rng, 6, 55)
     grain, rounded, variety = spread(rng, 0.02, 0.3), rng.uniform(-0.3, 0.9), rng.uniform(0.05, 0.6)
     glow, merge = np.zeros(shape, np.float32), rng.uniform(0, 1)

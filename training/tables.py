@@ -30,25 +30,32 @@ def table(rng, labels, occupied, close=False):
     """Seeds, coins and parts on a surface, plain or with shadows, glints, dust and clutter."""
     shape, plain = labels.shape, rng.random() < 0.3
     saturation = rng.choice([0, 0.15, 0.35])
-    ground = tinted(rng, spread(rng, 0.1, 0.9), saturation / 2)
+    background = tinted(rng, spread(rng, 0.1, 0.9), saturation / 2)
     diameter = spread(rng, 9, 70) if rng.random() < 0.85 else rng.uniform(60, 150)
     diameter = min(shape) * spread(rng, 0.15, 0.75) if close else diameter
-    image, area = _surface(rng, shape, ground, 0 if plain else spread(rng, 0.004, 0.16)), None
+    image, area = _surface(rng, shape, background, 0 if plain else spread(rng, 0.004, 0.16)), None
     if not plain and rng.random() < 0.25:
-        Stamp(beyond_border(rng, shape, (0.35, 0.5)), shape).paint(image, _surface(rng, (1, 1), ground, 1))
+        Stamp(beyond_border(rng, shape, (0.35, 0.5)), shape).paint(
+            image, _surface(rng, (1, 1), background, 1)
+        )
     if not plain and occupied and diameter < 35 and rng.random() < 0.2:  # A dish or a sheet holds them.
         reach = min(shape) * rng.uniform(0.35, 0.52)
         dish = disc(reach) if rng.random() < 0.5 else affinity.rotate(disc(reach).envelope, rng.normal(0, 6))
-        ground = _other_colour(rng, ground, saturation / 2)
-        Stamp(affinity.translate(dish, shape[1] / 2, shape[0] / 2), shape).paint(image, ground)
+        background = _other_colour(rng, background, saturation / 2)
+        Stamp(affinity.translate(dish, shape[1] / 2, shape[0] / 2), shape).paint(image, background)
         area = np.tile(shape[::-1], 2) / 2 + (0.72 * reach - diameter / 2) * np.array([-1, -1, 1, 1])
     inset = rng.choice([0, 0.8, 0.8]) * min(diameter, min(shape) / 2)
     area = (inset, inset, shape[1] - inset, shape[0] - inset) if area is None else area
 
-    made, common = rng.random() < (0.8 if plain or close else 0.35), _other_colour(rng, ground, saturation)
+    made, common = (
+        rng.random() < (0.8 if plain or close else 0.35),
+        _other_colour(rng, background, saturation),
+    )
     kinds, variety = [], rng.choice([0.3, 0.3, 0.6])
     for _ in range(rng.choice([1, 2, 2, 3, 6])):
-        colour = common if rng.random() < (0.85 if plain else 0.4) else _other_colour(rng, ground, saturation)
+        colour = (
+            common if rng.random() < (0.85 if plain else 0.4) else _other_colour(rng, background, saturation)
+        )
         figure = part(rng) if made else None if rng.random() < 0.75 else disc(1)
         size = min(diameter * np.exp(rng.normal(0, variety)), max(diameter, min(shape) / 2))
         kinds.append((figure, spread(rng, 1, 2.2), size, colour, _finish(rng, plain)))
@@ -71,7 +78,7 @@ def table(rng, labels, occupied, close=False):
     for index, stamp in stamps.items():
         stamp.label(labels, index + 1)
     if not plain:
-        _soil(rng, image, ground, diameter if occupied else 0)
+        _soil(rng, image, background, diameter if occupied else 0)
         if rng.random() < 0.7:
             shift = np.rint(rng.normal(0, rng.choice([0.02, 0.12]) * diameter, 2)).astype(int)
             shade = smooth(np.roll(labels > 0, shift, (0, 1)), diameter * rng.uniform(0.03, 0.15))
@@ -85,14 +92,14 @@ def table(rng, labels, occupied, close=False):
 
 
 def heap(rng, labels, _):
-    """Seeds, pills or stones that cover most of the ground, packed in one layer or lying on each other."""
+    """Seeds, pills or stones that cover most of the table, packed in one layer or lying on each other."""
     shape, diameter, plain = labels.shape, spread(rng, 13, 60), rng.random() < 0.3
     saturation, packed = rng.choice([0, 0.15, 0.35]), rng.random() < 0.4
     elongation, roughness = (
         (rng.uniform(1, 1.06), 0.01) if packed else (spread(rng, 1.1, 2.2), spread(rng, 0.04, 0.2))
     )
-    ground = tinted(rng, spread(rng, 0.05, 0.9), saturation / 2)
-    colour, finish = _other_colour(rng, ground, saturation), _finish(rng, plain)
+    background = tinted(rng, spread(rng, 0.05, 0.9), saturation / 2)
+    colour, finish = _other_colour(rng, background, saturation), _finish(rng, plain)
     pitch = diameter * (rng.uniform(1, 1.2) if packed else rng.uniform(0.95, 1.25))
     z = hexagonal(rng, pitch, (pitch / diameter - 1) / 4 if packed else rng.uniform(0.05, 0.16))
     z = z[
@@ -100,7 +107,7 @@ def heap(rng, labels, _):
     ]
     z += complex(*shape[::-1]) / 2
     z = z[shapely.contains_xy(shapely.box(0, 0, *shape[::-1]).buffer(diameter / 2), z.real, z.imag)]
-    image, sizes = _surface(rng, shape, ground, 0 if plain else 0.03), [0]
+    image, sizes = _surface(rng, shape, background, 0 if plain else 0.03), [0]
     shadow, spreads = (
         rng.uniform(0.15, 0.6) * (not (plain and packed)),
         (0.01, 0.02) if packed else (0.1, 0.12),
@@ -124,10 +131,10 @@ def _shortened(figure, length):
     return affinity.scale(figure, factor, factor, origin=(0, 0))
 
 
-def _other_colour(rng, ground, saturation):
+def _other_colour(rng, background, saturation):
     while True:
         colour = tinted(rng, spread(rng, 0.05, 1.0), saturation)
-        if np.abs(colour - ground).max() > max(0.07, 0.3 * ground.mean()):
+        if np.abs(colour - background).max() > max(0.07, 0.3 * background.mean()):
             return colour
 
 
@@ -145,18 +152,18 @@ def _surface(rng, shape, colour, roughness):
     return (colour * np.exp(roughness * texture[..., None] * rng.uniform(0.8, 1.2, 3))).astype(np.float32)
 
 
-def _soil(rng, image, ground, diameter):
+def _soil(rng, image, background, diameter):
     """Dust far smaller than the objects, scratches, and faint stains."""
     shape = image.shape[:2]
     for _ in range(rng.choice([0, 3, 12]) * (diameter > 22)):
         speck = sized(pebble(rng, spread(rng, 1, 3), 0.3), spread(rng, 1.2, diameter / 7))
         Stamp(anywhere(rng, speck, shape), shape).paint(
-            image, _other_colour(rng, ground, 0), rng.uniform(0.1, 0.9)
+            image, _other_colour(rng, background, 0), rng.uniform(0.1, 0.9)
         )
     for _ in range(rng.choice([0, 0, 1, 4])):
         scratch = bar(rng, spread(rng, 30, 600), rng.uniform(0.5, 1.5))
         Stamp(anywhere(rng, scratch, shape), shape).paint(
-            image, ground * spread(rng, 0.4, 2), rng.uniform(0.1, 0.5)
+            image, background * spread(rng, 0.4, 2), rng.uniform(0.1, 0.5)
         )
     image *= 1 + rng.choice([0, 0.1]) * (mottle(rng, shape, spread(rng, 4, 20))[..., None] - 1.5).clip(0, 1)
 

@@ -66,7 +66,7 @@ def test_touching_parts_come_out_whole_with_their_holes(parts, tray):
     assert objects.flagged("split").tolist() == [True, True, True, False, True, True, True]
 
 
-def test_a_highlight_as_bright_as_the_ground_is_no_hole_but_a_hole_beside_it_is():
+def test_a_highlight_as_bright_as_the_background_is_no_hole_but_a_hole_beside_it_is():
     y, x = np.mgrid[:140, :260]
     image = 250 - picture([disc(70, 70, 45), disc(190, 70, 45) - disc(190, 70, 16)], x.shape)
     image += 135 * np.exp(-((np.hypot(x - 70, y - 70) / 19) ** 2))

@@ -38,7 +38,7 @@ def pieces_of(figures, turn, scale=1):
 
 
 @pytest.mark.parametrize("name", WHOLE)
-def test_a_part_with_dents_of_its_own_stays_whole(name):
+def test_a_part_with_concavities_of_its_own_stays_whole(name):
     assert [len(pieces_of([WHOLE[name]], turn)) for turn in range(0, 90, 13)] == [1] * 7
 
 
@@ -50,7 +50,7 @@ def test_a_clump_comes_apart_at_its_necks(name, scale):
         assert sizes == pytest.approx(np.sort(shapely.area(CLUMPS[name])), rel=0.25)
 
 
-def test_a_plain_scene_of_any_sizes_is_not_scored_even_across_cells():
+def test_a_plain_scene_of_any_sizes_is_not_scored_even_across_tiles():
     figures = [
         disc(450, 300, 220),
         placed(BOLT, 800, 60, 30),

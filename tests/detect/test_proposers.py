@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
-from grey import coverage, disc, picture
+from grey import coverage, disc, maps_of, picture
 from scipy import ndimage
-from views import view_of
 
 from shapesight.core.runs import areas, boxes, connect, paint, row_runs
 from shapesight.detect.candidates import Candidates
 from shapesight.detect.image.sampling import sample
-from shapesight.detect.overlaps import find_overlaps, select
+from shapesight.detect.overlaps import find_overlaps, suppress_overlaps
 from shapesight.detect.propose.levels import level_sets
 from shapesight.detect.propose.necks import cut_at_necks
 from shapesight.detect.propose.proposers import SOURCES, propose
@@ -16,7 +15,7 @@ from shapesight.geometry.boxes import pair_overlaps
 
 def best_overlap(image, proposer, box):
     sources = [number for number, source in enumerate(SOURCES) if source.proposer == proposer]
-    offered = [boxes(runs) for _, runs in propose(view_of(image), sources)]
+    offered = [boxes(runs) for _, runs in propose(maps_of(image), sources)]
     return pair_overlaps(np.vstack(offered), np.array(box)).max(initial=0)
 
 
@@ -31,18 +30,18 @@ def test_texture_alone_is_offered():
     assert best_overlap(image, "texture", (50, 50, 70, 70)) > 0.5
 
 
-def test_an_object_as_grey_as_its_ground_is_offered_by_its_broken_edge():
+def test_an_object_as_grey_as_its_background_is_offered_by_its_broken_edge():
     ring = disc(50, 50, 21) - disc(50, 50, 19) - disc(70, 50, 1.2)
     assert best_overlap(picture([ring], (100, 100)), "edges", (29, 29, 71, 71)) > 0.8
 
 
 def test_each_level_set_is_a_piece_above_some_height():
-    relief = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(40, 50)), 2).astype(np.float32)
-    pieces = level_sets(relief, 0.05)
+    subtracted = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(40, 50)), 2).astype(np.float32)
+    pieces = level_sets(subtracted, 0.05)
     assert len(pieces) > 20
     for row in range(len(pieces)):
         mask = paint(pieces.part(row, row + 1), (0, 0, 50, 40)) > 0
-        labels = ndimage.label(relief >= relief[mask].min(), np.ones((3, 3)))[0]
+        labels = ndimage.label(subtracted >= subtracted[mask].min(), np.ones((3, 3)))[0]
         np.testing.assert_array_equal(mask, labels == labels[mask][0])
 
 
@@ -84,6 +83,9 @@ def test_overlaps_across_levels_match_painted_masks_and_decide_the_choice():
     table[pairs.one, pairs.other] = pairs.of_one
     np.testing.assert_allclose(table, shares, atol=1e-6)
     ranks = rng.random(len(found))
-    taken, clash = select(ranks, pairs, np.ones(len(found), bool)), np.maximum(shares, shares.T) > 0.3 + 1e-6
+    taken, clash = (
+        suppress_overlaps(ranks, pairs, np.ones(len(found), bool)),
+        np.maximum(shares, shares.T) > 0.3 + 1e-6,
+    )
     assert not clash[np.ix_(taken, taken)].any()
     assert all((clash[row] & taken & (ranks > ranks[row])).any() for row in np.flatnonzero(~taken))

@@ -117,7 +117,7 @@ def test_networks_learn_their_classes_and_never_give_another(used):
     rng = np.random.default_rng(0)
     classes = rng.choice(used, 600)
     rows = np.float32(1000 + np.eye(4)[classes] * 40 + rng.normal(0, 5, (600, 4)))
-    committee = MLPEnsemble.join([MLPEnsemble.fit(rows, classes, 4, seed) for seed in range(2)])
-    chances = MLPEnsemble.from_arrays(committee.to_arrays()).probabilities(rows)
-    np.testing.assert_array_equal(chances.argmax(axis=1), classes)
-    assert chances[:, np.setdiff1d(range(4), used)].max() < 1e-6
+    ensemble = MLPEnsemble.join([MLPEnsemble.fit(rows, classes, 4, seed) for seed in range(2)])
+    probabilities = MLPEnsemble.from_arrays(ensemble.to_arrays()).probabilities(rows)
+    np.testing.assert_array_equal(probabilities.argmax(axis=1), classes)
+    assert probabilities[:, np.setdiff1d(range(4), used)].max() < 1e-6

@@ -20,29 +20,29 @@ def test_probabilities_are_those_of_scikit_learn(count):
     peer = HistGradientBoostingClassifier(
         max_iter=15, max_depth=4, max_leaf_nodes=None, l2_regularization=1, early_stopping=False
     ).fit(rows, classes, weights)
-    forest = BoostedTrees.fit(rows, classes, weights, Boosting(trees=15, depth=4))
-    np.testing.assert_allclose(forest.probabilities(rows), peer.predict_proba(rows), atol=1e-5)
+    trees = BoostedTrees.fit(rows, classes, weights, Boosting(trees=15, depth=4))
+    np.testing.assert_allclose(trees.probabilities(rows), peer.predict_proba(rows), atol=1e-5)
 
 
 def test_new_rows_are_classed_well():
-    forest = BoostedTrees.fit(*draw(3000), boosting=Boosting(trees=60, feature_share=0.6))
+    trees = BoostedTrees.fit(*draw(3000), boosting=Boosting(trees=60, feature_share=0.6))
     rows, classes = draw(5000, seed=1)
-    assert ((forest.log_odds(rows) > 0) == classes).mean() > 0.96
+    assert ((trees.logits(rows) > 0) == classes).mean() > 0.96
 
 
 def test_missing_and_infinite_values_are_learned_from():
     rows = np.repeat([np.nan, 0, 1, np.inf], 30)[:, None]
     classes = np.repeat([1, 0, 0, 1], 30)
-    forest = BoostedTrees.fit(rows, classes, boosting=Boosting(trees=10))
-    np.testing.assert_array_equal(forest.log_odds(rows) > 0, classes)
+    trees = BoostedTrees.fit(rows, classes, boosting=Boosting(trees=10))
+    np.testing.assert_array_equal(trees.logits(rows) > 0, classes)
 
 
-def test_a_monotonic_feature_never_lowers_the_odds():
+def test_a_monotonic_feature_never_lowers_the_logits():
     rows, _ = draw(500)
     classes = np.sin(9 * rows[:, 0]) + 2 * rows[:, 0] > 1
-    forest = BoostedTrees.fit(rows, classes, boosting=Boosting(trees=20, monotonic=[1, 0, 0, 0, 0]))
-    odds = forest.log_odds(np.column_stack([np.linspace(0, 1, 50), np.full((50, 4), 0.5)]))
-    assert (np.diff(odds) >= 0).all() and odds[-1] > odds[0]
+    trees = BoostedTrees.fit(rows, classes, boosting=Boosting(trees=20, monotonic=[1, 0, 0, 0, 0]))
+    logits = trees.logits(np.column_stack([np.linspace(0, 1, 50), np.full((50, 4), 0.5)]))
+    assert (np.diff(logits) >= 0).all() and logits[-1] > logits[0]
 
 
 def test_one_class_is_refused():
@@ -51,24 +51,24 @@ def test_one_class_is_refused():
 
 
 @pytest.fixture(scope="module")
-def forest():
+def trees():
     return BoostedTrees.fit(*draw(200), boosting=Boosting(trees=3, depth=2))
 
 
-def test_the_mean_of_forests_has_their_mean_odds(forest):
+def test_the_mean_of_tree_sets_has_their_mean_logits(trees):
     rows, other = draw(9)[0], BoostedTrees.fit(*draw(200, seed=1), boosting=Boosting(trees=5, depth=2))
-    expected = (forest.log_odds(rows) + other.log_odds(rows)) / 2
-    np.testing.assert_allclose(BoostedTrees.mean([forest, other]).log_odds(rows), expected, atol=1e-6)
+    expected = (trees.logits(rows) + other.logits(rows)) / 2
+    np.testing.assert_allclose(BoostedTrees.mean([trees, other]).logits(rows), expected, atol=1e-6)
 
 
-def test_stored_trees_give_the_same_odds(forest):
+def test_stored_trees_give_the_same_logits(trees):
     rows, _ = draw(9)
     np.testing.assert_array_equal(
-        BoostedTrees.from_arrays(forest.to_arrays()).log_odds(rows), forest.log_odds(rows)
+        BoostedTrees.from_arrays(trees.to_arrays()).logits(rows), trees.logits(rows)
     )
-    assert forest.probabilities(rows[:0]).shape == (0, 2)
+    assert trees.probabilities(rows[:0]).shape == (0, 2)
     with pytest.raises(InputError, match="5 features"):
-        forest.log_odds(rows[:, :4])
+        trees.logits(rows[:, :4])
 
 
 @pytest.mark.parametrize(
@@ -83,6 +83,6 @@ def test_stored_trees_give_the_same_odds(forest):
         {"feature_count": "5"},
     ],
 )
-def test_damaged_trees_are_refused(forest, damage):
+def test_damaged_trees_are_refused(trees, damage):
     with pytest.raises(InputError, match="damaged"):
-        BoostedTrees.from_arrays(forest.to_arrays() | damage)
+        BoostedTrees.from_arrays(trees.to_arrays() | damage)

@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 from shapesight.core.picture import Picture
 from shapesight.core.pool import workers
 from shapesight.detect.image.tone import Tone
-from shapesight.detect.propose import flow as pointers
+from shapesight.detect.propose import flow as flow
 from shapesight.detect.propose import proposers
 from shapesight.detect.propose.pyramid import PyramidTile
 from shapesight.detect.score import context, features
@@ -62,11 +62,11 @@ def recorded(monkeypatch):
             found[f"{label}_{number}"] = np.vstack([rows for own, rows in calls if own == part])
         calls.clear()
 
-    monkeypatch.setattr(BoostedTrees, "log_odds", spy(BoostedTrees.log_odds))
+    monkeypatch.setattr(BoostedTrees, "logits", spy(BoostedTrees.logits))
     monkeypatch.setattr(MLPEnsemble, "probabilities", spy(MLPEnsemble.probabilities))
     with workers(1):
         for label, scorer in ("default", default_scorer()), ("taught", model.scorer):
-            chosen = [scorer.choose(scorer.look(busy_tile(planes))) for planes in (1, 3)]
+            chosen = [scorer.choose(scorer.score_tile(busy_tile(planes))) for planes in (1, 3)]
             found[f"{label}_chosen"] = np.vstack([np.c_[each.boxes(), each["score"]] for each in chosen])
             keep(label)
         model.ribbons.mask(Picture(streets(20)[0]))
@@ -110,8 +110,8 @@ CORRUPTIONS = {
     "profiles read further out": changed(features, "_PIXELS", lambda pixels: pixels * np.float32(1.05)),
     "shading scaled": changed(features, "_shading", lambda values: values * 1.1),
     "flow spokes turned": changed(agreement, "_SPOKES", lambda spokes: spokes * np.complex64(1j)),
-    "network input scaled": changed(pointers, "network_input", lambda planes: planes * np.float32(1.05)),
-    "two rival features swapped": changed(context, "_rival_features", last_two_swapped),
+    "network input scaled": changed(flow, "network_input", lambda planes: planes * np.float32(1.05)),
+    "two overlap features swapped": changed(context, "_overlap_features", last_two_swapped),
     "appearance rings widened": changed(appearance, "_RINGS", lambda rings: rings * np.float32(1.05)),
     "proposers reordered": changed(proposers, "SOURCES", lambda sources: sources[::-1]),
     "ribbon curvatures swapped": changed(ribbon_features, "_bends", lambda pair: pair[::-1]),

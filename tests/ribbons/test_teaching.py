@@ -87,9 +87,9 @@ def test_one_grey_picture_teaches_a_wide_kind():
 def test_large_pictures_are_sampled_where_their_ribbons_are():
     mask = np.zeros((3000, 4000), bool)
     mask[1000:1003, :900] = True
-    lessons = plan_training_set([lambda: (Picture(mask), mask)] * 5).lessons
-    assert sum(lesson.mask.size for lesson in lessons) < 2_000_000
-    assert {lesson.fold for lesson in lessons if lesson.mask.any()} == {0, 1, 2}
+    crops = plan_training_set([lambda: (Picture(mask), mask)] * 5).crops
+    assert sum(crop.mask.size for crop in crops) < 2_000_000
+    assert {crop.fold for crop in crops if crop.mask.any()} == {0, 1, 2}
 
 
 @pytest.mark.parametrize(

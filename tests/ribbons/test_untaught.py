@@ -41,7 +41,7 @@ def test_a_ribbon_that_differs_only_in_colour_is_found():
     assert overlap(find(image).mask, covered > 0.5) > 0.85
 
 
-def test_the_ground_between_parallel_ribbons_is_not_one():
+def test_the_background_between_parallel_ribbons_is_not_one():
     ribbons = find(photo(cover([[(20, y), (300, y + 20)] for y in range(30, 200, 14)], 3)))
     assert len(ribbons) == 13 and not ribbons["junctions"].any()
 

@@ -17,8 +17,8 @@ from shapesight.detect.overlaps import find_overlaps
 from shapesight.detect.propose.pyramid import Pyramid, PyramidTile
 from shapesight.detect.score.scorer import Scorer, default_scorer
 from shapesight.detect.settings import FindSettings
-from shapesight.detect.threshold.components import plain_figures
-from shapesight.detect.threshold.survey import FirstPass, first_pass
+from shapesight.detect.threshold.components import plain_components
+from shapesight.detect.threshold.first_pass import FirstPass, first_pass
 
 if TYPE_CHECKING:
     from shapesight.io.annotations.base import Annotations
@@ -38,63 +38,63 @@ class ClassicDetector(Detector):
     def detect(
         self, picture: Picture, settings: FindSettings, mapper: Mapper, marks: "Annotations | None" = None
     ) -> Instances:
-        survey = first_pass(Planes.of(picture, settings.channel), mapper)
-        chosen = choose_objects(survey, settings, self.scorer, mapper)
+        first = first_pass(Planes.of(picture, settings.channel), mapper)
+        chosen = choose_objects(first, settings, self.scorer, mapper)
         height = HALFWAY if self.scorer is None else self.scorer.height
-        return Instances(chosen, survey.planes, lowered(height, survey, chosen.boxes()))
+        return Instances(chosen, first.planes, lowered(height, first, chosen.boxes()))
 
 
 def choose_objects(
-    survey: FirstPass, settings: FindSettings, scorer: Scorer | None, mapper: Mapper
+    first: FirstPass, settings: FindSettings, scorer: Scorer | None, mapper: Mapper
 ) -> Candidates:
     """The picture's objects as candidates with a ``score``, and a ``name`` if the scorer was taught names."""
     signs = {"auto": (1, -1), "bright": (1,), "dark": (-1,)}[settings.polarity]
-    cells = survey.cells
+    tiles = first.tiles
     plain = {
-        box: cell.runs
-        for box, cell in cells.items()
-        if cell.runs is not None and (not len(cell.runs) or cell.sign in signs)
+        box: tile.runs
+        for box, tile in tiles.items()
+        if tile.runs is not None and (not len(tile.runs) or tile.sign in signs)
     }
-    # In a picture that is mostly not plain, the plain cells hold its dust.
-    standing = sum(cell.standing for cell in cells.values())
-    if scorer or 2 * sum(cells[box].standing for box in plain) < standing:
+    # In a picture that is mostly not plain, the plain tiles hold its dust.
+    standing = sum(tile.standing for tile in tiles.values())
+    if scorer or 2 * sum(tiles[box].standing for box in plain) < standing:
         plain = {box: runs for box, runs in plain.items() if not len(runs)}
-    doubtful = np.array([box for box in cells if box not in plain], int).reshape(-1, 4)
-    figures = plain_figures(plain.values(), doubtful, survey.planes.picture.box, mapper)
-    if not len(figures.doubtful):
+    doubtful = np.array([box for box in tiles if box not in plain], int).reshape(-1, 4)
+    components = plain_components(plain.values(), doubtful, first.planes.picture.box, mapper)
+    if not len(components.doubtful):
         named = scorer is not None and scorer.names
-        return figures.certain.with_columns(name=np.empty(0, object)) if named else figures.certain
-    found = _Search(survey, settings, scorer or default_scorer(), mapper, figures.doubtful).run()
-    return figures.joined(found) if len(figures.certain) or len(figures.spare) else found
+        return components.certain.with_columns(name=np.empty(0, object)) if named else components.certain
+    found = _Search(first, settings, scorer or default_scorer(), mapper, components.doubtful).run()
+    return components.joined(found) if len(components.certain) or len(components.spare) else found
 
 
 @dataclass(frozen=True, eq=False)
 class _Search:
-    survey: FirstPass
+    first: FirstPass
     settings: FindSettings
     scorer: Scorer
     mapper: Mapper
     doubtful: Ints
 
     def run(self) -> Candidates:
-        pyramid = Pyramid(self.survey.planes, self.survey.tone, self.mapper)
+        pyramid = Pyramid(self.first.planes, self.first.tone, self.mapper)
         parts: list[Candidates] = []
         waiting: list[PyramidTile] = []
         for level in self.scorer.levels(pyramid):
-            patches = [
-                each for each in pyramid.patches(level) if meeting(self.doubtful >> level, each.cell).any()
+            tiles = [
+                each for each in pyramid.tiles(level) if meeting(self.doubtful >> level, each.core).any()
             ]
-            if sum(patch.pixels for patch in patches) > _CHEAP_PIXELS and (parts or waiting):
-                parts, waiting = parts + self._look(waiting), []
+            if sum(tile.pixels for tile in tiles) > _CHEAP_PIXELS and (parts or waiting):
+                parts, waiting = parts + self._score_tiles(waiting), []
                 if not self._is_needed(level, parts, pyramid):
                     continue
-            waiting += patches
-        return self._choose(parts + self._look(waiting))
+            waiting += tiles
+        return self._choose(parts + self._score_tiles(waiting))
 
-    def _look(self, patches: list[PyramidTile]) -> list[Candidates]:
+    def _score_tiles(self, tiles: list[PyramidTile]) -> list[Candidates]:
         # The largest first, so that no thread is left with one at the end.
-        order = sorted(patches, key=lambda patch: patch.level)
-        return [found.take(self._allowed(found)) for found in self.mapper(self.scorer.look, order)]
+        order = sorted(tiles, key=lambda tile: tile.level)
+        return [found.take(self._allowed(found)) for found in self.mapper(self.scorer.score_tile, order)]
 
     def _allowed(self, found: Candidates) -> Bools:
         settings, diameters = self.settings, np.sqrt(4 / np.pi * found.areas())
@@ -114,12 +114,12 @@ class _Search:
         settled = len(chosen) >= 3 or chosen.areas().sum() > 0.002 * np.prod(pyramid.planes.size(0))
         if not settled or np.quantile(chosen["thickness"], 0.1) < _WELL_SEEN << level + 1:
             return True
-        busiest = sorted((cell.specks for cell in self.survey.cells.values() if cell.specks[0]), reverse=True)
+        busiest = sorted((tile.specks for tile in self.first.tiles.values() if tile.specks[0]), reverse=True)
         points = np.array([(x, y, x, y) for _, x, y in busiest], int).reshape(-1, 4)
         places = (points[~meeting_any(points, chosen.boxes())][:_TRIALS, :2] >> level).tolist()
         reach = _TRIAL_REACH
-        trial = [pyramid.patch(level, (x - reach, y - reach, x + reach, y + reach), 0) for x, y in places]
-        again = self._choose(parts + self._look(trial))
+        trial = [pyramid.tile(level, (x - reach, y - reach, x + reach, y + reach), 0) for x, y in places]
+        again = self._choose(parts + self._score_tiles(trial))
         pairs, new = find_overlaps(again, chosen), again["level"] == level
-        new[pairs.one[pairs.jaccard > 0.5]] = False
+        new[pairs.one[pairs.iou > 0.5]] = False
         return bool(new.any())

@@ -1,4 +1,4 @@
-"""Which candidates share pixels, and the choice of a set that does not."""
+"""Which candidates share pixels, and non-maximum suppression."""
 
 from typing import NamedTuple
 
@@ -21,8 +21,8 @@ class Overlaps(NamedTuple):
     of_other: Floats
 
     @property
-    def jaccard(self) -> Floats:
-        """The common area over the joint area."""
+    def iou(self) -> Floats:
+        """Intersection over union."""
         both = self.of_one * self.of_other
         return both / np.maximum(self.of_one + self.of_other - both, np.float32(1e-9))
 
@@ -55,7 +55,9 @@ def find_overlaps(candidates: Candidates, others: Candidates | None = None) -> O
     return Overlaps(*(np.concatenate(each)[order] for each in halves))
 
 
-def select(ranks: Floats, overlaps: Overlaps, eligible: Bools, barred: Bools | None = None) -> Bools:
+def suppress_overlaps(
+    ranks: Floats, overlaps: Overlaps, eligible: Bools, barred: Bools | None = None
+) -> Bools:
     """Take eligible candidates from the highest rank down, passing over those that clash with one taken.
 
     ``barred`` marks further pairs that clash.
@@ -92,8 +94,8 @@ def _common_areas(runs: Ints, offsets: Ints, levels: Ints, one: Ints, other: Int
 
 
 @kernel
-def _take_greedily(order: Ints, starts: Ints, rivals: Ints, free: Array) -> None:
+def _take_greedily(order: Ints, starts: Ints, overlapping: Ints, free: Array) -> None:
     for row in order:
         if free[row]:
             for at in range(starts[row], starts[row + 1]):
-                free[rivals[at]] = False
+                free[overlapping[at]] = False

@@ -1,4 +1,4 @@
-"""The Kolmogorov-Smirnov filter, for things that differ from their ground by texture alone."""
+"""The Kolmogorov-Smirnov filter, for things that differ from their background by texture alone."""
 
 import numpy as np
 

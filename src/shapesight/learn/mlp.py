@@ -1,4 +1,4 @@
-"""A committee of small networks: fitted by scikit-learn, stored and evaluated as plain arrays."""
+"""An ensemble of multilayer perceptrons: fitted by scikit-learn, stored and evaluated as plain arrays."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ _KEYS = "limits", "inner", "inner_bias", "outer", "outer_bias"  # In model files
 
 @dataclass(frozen=True, eq=False)
 class MLPEnsemble:
-    """Networks of one hidden layer, whose log odds are averaged.
+    """Networks of one hidden layer, whose logits are averaged.
 
     Attributes
     ----------
@@ -78,10 +78,10 @@ class MLPEnsemble:
         """The (n, classes) probabilities of (n, features) ``rows``."""
         if rows.shape[1] != self.inner.shape[1]:
             raise InputError(f"the networks need rows of {self.inner.shape[1]} features, got {rows.shape[1]}")
-        odds = np.zeros((len(rows), self.class_count), np.float32)
+        logits = np.zeros((len(rows), self.class_count), np.float32)
         for limits, inner, inner_bias, outer, bias in zip(*self._arrays, strict=True):
-            odds += np.maximum(rows.clip(*limits) @ inner + inner_bias, 0) @ outer + bias
-        shares = np.exp((odds - odds.max(axis=1, keepdims=True)) / len(self.inner))
+            logits += np.maximum(rows.clip(*limits) @ inner + inner_bias, 0) @ outer + bias
+        shares = np.exp((logits - logits.max(axis=1, keepdims=True)) / len(self.inner))
         return shares / shares.sum(axis=1, keepdims=True)
 
     def to_arrays(self) -> dict[str, Any]:
@@ -89,10 +89,10 @@ class MLPEnsemble:
 
     @classmethod
     def from_arrays(cls, stored: Mapping[str, Any]) -> Self:
-        committee = cls(*(np.asarray(stored[key], np.float32) for key in _KEYS))
-        (members, features, hidden), classes = committee.inner.shape, committee.outer_bias.shape[-1]
+        ensemble = cls(*(np.asarray(stored[key], np.float32) for key in _KEYS))
+        (members, features, hidden), classes = ensemble.inner.shape, ensemble.outer_bias.shape[-1]
         shapes = [(2, features), (features, hidden), (hidden,), (hidden, classes), (classes,)]
-        for name, array, shape in zip(_KEYS, committee._arrays, shapes, strict=True):
+        for name, array, shape in zip(_KEYS, ensemble._arrays, shapes, strict=True):
             if array.shape != (members, *shape) or not array.size or not np.isfinite(array).all():
                 raise InputError(f"the networks are damaged: {name} does not fit the rest")
-        return committee
+        return ensemble

@@ -29,7 +29,7 @@ class Boosting:
     least_leaf, shrinkage
         The fewest rows in a leaf, and the L2 penalty on its value.
     monotonic
-        For each feature, 1 if the odds may only rise with it, -1 if they may only fall, else 0.
+        For each feature, 1 if the logits may only rise with it, -1 if they may only fall, else 0.
         For two classes only.
     """
 
@@ -45,7 +45,7 @@ class Boosting:
 
 @dataclass(frozen=True, eq=False)
 class BoostedTrees:
-    """Complete binary trees whose leaves add up to the log odds of classes numbered from 0.
+    """Complete binary trees whose leaves add up to the logits of classes numbered from 0.
 
     Attributes
     ----------
@@ -99,17 +99,17 @@ class BoostedTrees:
         return cls(features, tops[features, cuts], leaves, baseline, len(tops))
 
     @classmethod
-    def mean(cls, forests: Sequence["BoostedTrees"]) -> Self:
-        """One forest whose log odds are the mean of several, all of one depth."""
+    def mean(cls, tree_sets: Sequence["BoostedTrees"]) -> Self:
+        """One set of trees whose logits are the mean of several, all of one depth."""
         features, thresholds, leaves = (
-            np.concatenate([getattr(forest, name) for forest in forests])
+            np.concatenate([getattr(trees, name) for trees in tree_sets])
             for name in ("features", "thresholds", "leaves")
         )
-        baseline = np.mean([forest.baseline for forest in forests], axis=0)
-        return cls(features, thresholds, leaves / len(forests), baseline, forests[0].feature_count)
+        baseline = np.mean([trees.baseline for trees in tree_sets], axis=0)
+        return cls(features, thresholds, leaves / len(tree_sets), baseline, tree_sets[0].feature_count)
 
-    def log_odds(self, rows: Array) -> Floats:
-        """For (n, features) ``rows``: the (n,) log odds of class 1, or (n, classes) for more than two."""
+    def logits(self, rows: Array) -> Floats:
+        """For (n, features) ``rows``: the (n,) logits of class 1, or (n, classes) for more than two."""
         rows = np.require(rows, np.float32, ["C", "W"])
         if rows.ndim != 2 or rows.shape[1] != self.feature_count:
             raise InputError(f"the trees need rows of {self.feature_count} features, got shape {rows.shape}")
@@ -124,10 +124,10 @@ class BoostedTrees:
 
     def probabilities(self, rows: Array) -> Floats:
         """The (n, classes) probabilities of (n, features) ``rows``."""
-        odds = self.log_odds(rows)
-        if odds.ndim == 1:
-            odds = np.column_stack([np.zeros_like(odds), odds])
-        shares = np.exp(odds - odds.max(axis=1, keepdims=True))
+        logits = self.logits(rows)
+        if logits.ndim == 1:
+            logits = np.column_stack([np.zeros_like(logits), logits])
+        shares = np.exp(logits - logits.max(axis=1, keepdims=True))
         return shares / shares.sum(axis=1, keepdims=True)
 
     def to_arrays(self) -> dict[str, Any]:

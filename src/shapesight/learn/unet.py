@@ -1,4 +1,4 @@
-"""A small convolutional network shaped like an hourglass, stored and evaluated as plain arrays."""
+"""A small U-Net, stored and evaluated as plain arrays."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

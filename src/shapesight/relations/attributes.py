@@ -5,7 +5,7 @@ import numpy as np
 from shapesight.core.objects import Objects
 from shapesight.core.types import Array, Floats, Ints
 from shapesight.relations.borders import Borders
-from shapesight.relations.relief import Relief
+from shapesight.relations.surfaces import Surfaces
 
 _MOST_PAIRS = 4_000_000  # Past this, the mean distance is taken over a sample.
 
@@ -30,17 +30,17 @@ def flat_attributes(objects: Objects, centres: Floats, borders: Borders, edges: 
     return columns
 
 
-def relief_attributes(relief: Relief, edges: Ints) -> dict[str, Array]:
+def surface_attributes(surfaces: Surfaces, edges: Ints) -> dict[str, Array]:
     """The attributes that need a range image."""
-    steps = relief.centres[edges[:, 1]] - relief.centres[edges[:, 0]]
+    steps = surfaces.centres[edges[:, 1]] - surfaces.centres[edges[:, 0]]
     return {
-        "distance_3d": _distances(relief.centres, edges),
+        "distance_3d": _distances(surfaces.centres, edges),
         "elevation": np.degrees(np.arctan2(-steps[:, 2], np.hypot(steps[:, 0], steps[:, 1]))),
-        "area_3d": _relative(relief.area, edges),
-        "span_3d": _relative(relief.span, edges),
-        "border_3d": _look_up(edges, relief.pairs, relief.shared) / relief.border[edges[:, 0]],
-        "depth": _relative(relief.centres[:, 2], edges),
-        "depth_variance": _relative(relief.depth_variance, edges),
+        "area_3d": _relative(surfaces.area, edges),
+        "span_3d": _relative(surfaces.span, edges),
+        "border_3d": _look_up(edges, surfaces.pairs, surfaces.shared) / surfaces.border[edges[:, 0]],
+        "depth": _relative(surfaces.centres[:, 2], edges),
+        "depth_variance": _relative(surfaces.depth_variance, edges),
     }
 
 

@@ -14,9 +14,9 @@ from shapesight.geometry.table import locate, measure_objects
 from shapesight.io.atomic import atomic_path
 from shapesight.io.guards import PathLike, import_extra
 from shapesight.io.pictures import as_picture
-from shapesight.relations.attributes import angles_between, flat_attributes, relief_attributes
+from shapesight.relations.attributes import angles_between, flat_attributes, surface_attributes
 from shapesight.relations.borders import Borders
-from shapesight.relations.relief import Relief, measure_relief
+from shapesight.relations.surfaces import Surfaces, measure_surfaces
 from shapesight.relations.valency import bridges, near_pairs, select
 
 if TYPE_CHECKING:
@@ -138,8 +138,8 @@ def build_graph(objects: Objects, settings: GraphSettings) -> RelationGraph:
     flat = np.column_stack([objects["x"], objects["y"]])
     borders = Borders()
     borders.add(objects.runs)
-    relief = None if settings.depth is None else _relief(objects, settings.depth, settings.focal)
-    centres = flat if relief is None or np.isnan(relief.centres).any() else relief.centres
+    surfaces = None if settings.depth is None else _surfaces(objects, settings.depth, settings.focal)
+    centres = flat if surfaces is None or np.isnan(surfaces.centres).any() else surfaces.centres
 
     pairs = borders.shared()[0] if settings.pool == "adjacent" else _all_pairs(centres, valency)
     if valency:
@@ -151,11 +151,11 @@ def build_graph(objects: Objects, settings: GraphSettings) -> RelationGraph:
 
     columns = {"source": objects["id"][edges[:, 0]], "target": objects["id"][edges[:, 1]]}
     columns |= flat_attributes(objects, flat, borders, edges)
-    if relief:
-        columns |= relief_attributes(relief, edges)
+    if surfaces:
+        columns |= surface_attributes(surfaces, edges)
     columns["bridge"] = order >= 2 * len(pairs)
     return RelationGraph(
-        objects, edges, columns, relief.centres if relief else np.pad(flat, [(0, 0), (0, 1)])
+        objects, edges, columns, surfaces.centres if surfaces else np.pad(flat, [(0, 0), (0, 1)])
     )
 
 
@@ -180,7 +180,7 @@ def _all_pairs(centres: Floats, valency: tuple[int, int] | None) -> Ints:
     return near_pairs(centres, valency[1]) if valency else np.transpose(np.triu_indices(count, 1))
 
 
-def _relief(objects: Objects, depth: Any, focal: float | None) -> Relief:
+def _surfaces(objects: Objects, depth: Any, focal: float | None) -> Surfaces:
     ranges, picture = as_picture(depth), objects.picture
     label = ranges.name or "the range image"
     if ranges.channels > 1:
@@ -195,7 +195,7 @@ def _relief(objects: Objects, depth: Any, focal: float | None) -> Relief:
     values, valid = ranges.window(ranges.box)
     depths = grey(values)
     depths[(depths == 0) if valid is None else (depths == 0) | ~valid] = np.nan
-    return measure_relief(objects.runs, depths, focal)
+    return measure_surfaces(objects.runs, depths, focal)
 
 
 def _records(columns: dict[str, Array]) -> list[dict[str, Any]]:

@@ -8,10 +8,10 @@ import numpy as np
 from shapesight.core.types import Bools, Floats, Ints
 from shapesight.geometry.pose import as_points
 from shapesight.match.correlation import correlate
-from shapesight.relations.chance import log_chance
 from shapesight.relations.example import LEAST_PARTS, Example
 from shapesight.relations.parts import Group, Parts
 from shapesight.relations.search import Search
+from shapesight.relations.significance import log_false_alarms
 
 # The most of the reported copies that clutter may account for. It is set low, since a match gets to choose
 # the scale and the misfit that it is judged by.
@@ -37,12 +37,12 @@ class Layout:
         matches = [Search(example, parts).matches() for example in hands]
         hand, members = np.repeat(np.arange(len(hands)), list(map(len, matches))), np.concatenate(matches)
 
-        def chances(hand: Ints, members: Ints, clutter: Bools) -> Floats:
-            each = [log_chance(example, parts, members, clutter) for example in hands]
+        def log_alarms(hand: Ints, members: Ints, clutter: Bools) -> Floats:
+            each = [log_false_alarms(example, parts, members, clutter) for example in hands]
             return np.choose(hand, each).round(6)
 
         clutter = np.ones(len(parts.places), bool)
-        order = np.lexsort((hand, chances(hand, members, clutter)))
+        order = np.lexsort((hand, log_alarms(hand, members, clutter)))
         hand, members = hand[order], self._shared_out(members[order], len(parts.places))
         kept = self.example.suffices(members >= 0)
         # Benjamini and Hochberg's rule. The parts of the copies that it refuses are clutter too.
@@ -50,7 +50,7 @@ class Layout:
             hand, members = hand[kept], members[kept]
             clutter[:] = True
             clutter[members[members >= 0]] = False
-            logs = chances(hand, members, clutter)
+            logs = log_alarms(hand, members, clutter)
             ranked = np.sort(logs)
             kept = logs <= ranked[ranked <= np.log(_FALSE_SHARE * np.arange(1, len(logs) + 1))].max(
                 initial=-np.inf

@@ -1,7 +1,7 @@
 """What taught trees see of a pixel. No feature changes with exposure, or when the picture is turned.
 
-The first stage sees the pixel's surroundings. Later stages also see the chances that the stage before
-gave, and means along lines laid in the direction that those chances suggest.
+The first stage sees the pixel's surroundings. Later stages also see the probabilities that the stage before
+gave, and means along lines laid in the direction that those probabilities suggest.
 """
 
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ from shapesight.ribbons.untaught import untaught_mask
 FEATURE_COUNTS = (39, 167)
 """Of the first stage and of later ones. Stored trees depend on these features and on their order."""
 
-_HOPELESS = 0.01  # Later stages skip a neighbourhood with less chance than this.
+_HOPELESS = 0.01  # Later stages skip a neighbourhood with less probability than this.
 _CHUNK = 1 << 12
 _TINY = np.float32(1e-20)
 
@@ -67,23 +67,23 @@ class PixelFeatures:
         features = [*_surroundings(maps, valid), smooth(untaught, 1), smooth(untaught, 3)]
         return cls(maps, features, valid)
 
-    def places(self, chances: Floats | None) -> Ints:
-        """The flat indices of the pixels that a stage judges, given the last stage's chances if any."""
+    def places(self, probabilities: Floats | None) -> Ints:
+        """The flat indices of the pixels that a stage judges, given the last stage's probabilities if any."""
         return np.flatnonzero(
-            self.valid if chances is None else self.valid & (smooth(chances, 3) > _HOPELESS)
+            self.valid if probabilities is None else self.valid & (smooth(probabilities, 3) > _HOPELESS)
         )
 
-    def features(self, chances: Floats | None, places: Ints) -> Iterator[Floats]:
+    def features(self, probabilities: Floats | None, places: Ints) -> Iterator[Floats]:
         """The rows for ``places``, in chunks that bound the memory."""
         chunks = [places[start : start + _CHUNK] for start in range(0, len(places), _CHUNK)]
-        if chances is None or not chunks:
+        if probabilities is None or not chunks:
             yield from (_rows(self.surroundings, chunk) for chunk in chunks)
             return
-        blurred = [smooth(chances, sigma) for sigma in (1, 2, 5, 12)]
-        evidence = np.broadcast_to(1 + 3 * blurred[0], (4, *chances.shape))
-        maps = [*self.surroundings, chances, *blurred, *_bends(blurred[1])]
+        blurred = [smooth(probabilities, sigma) for sigma in (1, 2, 5, 12)]
+        evidence = np.broadcast_to(1 + 3 * blurred[0], (4, *probabilities.shape))
+        maps = [*self.surroundings, probabilities, *blurred, *_bends(blurred[1])]
         maps.append(path_earnings(evidence, self.valid))
-        layers = [chances, *self.maps]
+        layers = [probabilities, *self.maps]
         short = LineMeans(layers, self.valid, reach=8, spacing=1, directions=12)
         long = LineMeans(layers, self.valid, reach=42, spacing=3, directions=32)
         for chunk in chunks:

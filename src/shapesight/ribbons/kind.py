@@ -18,12 +18,12 @@ from shapesight.ribbons.features import FEATURE_COUNTS, PixelFeatures
 from shapesight.ribbons.tiles import Tile, halve_picture, read_planes, tiles
 
 MOST_HALVINGS = 5
-SCENE_HALVINGS = 2
+FEATURE_HALVINGS = 2
 """The halvings that a ``PixelFeatures`` makes itself. Any more are made of the whole picture, first."""
 
 _SIDE, _MARGIN = 512, 64  # In a scene's pixels.
 _SHARE_OF_PEAK = 0.4
-_LEAST_MASS = 10.0  # The sum of the chances in a piece that is kept.
+_LEAST_MASS = 10.0  # The sum of the probabilities in a piece that is kept.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,9 +35,9 @@ class RibbonKind:
     name
         What the ribbons are called in tables and in complexes.
     stages
-        Trees that each read the chances given by the stage before.
+        Trees that each read the probabilities given by the stage before.
     cutoff
-        The least chance of a pixel on a ribbon.
+        The least probability of a pixel on a ribbon.
     halvings
         How often a picture is halved to make these ribbons a few pixels wide.
     channels
@@ -64,22 +64,22 @@ class RibbonKind:
                 f"taught, and this has {picture.channels}; teach another on pictures like this one"
             )
         mask = np.zeros((picture.height, picture.width), bool)
-        halvings, zoom = min(self.halvings, SCENE_HALVINGS), 2**self.halvings
+        halvings, zoom = min(self.halvings, FEATURE_HALVINGS), 2**self.halvings
         source = halve_picture(picture, self.halvings - halvings)
         spread = zoom >> halvings
 
         def judge(tile: Tile) -> None:
-            scene, chances = (
+            pixels, probabilities = (
                 PixelFeatures.of(as_taught(read_planes(source, tile.window), self.channels), halvings),
                 None,
             )
-            for forest in self.stages:
-                chances = next_chances(forest, scene, chances)
-            assert chances is not None
+            for trees in self.stages:
+                probabilities = next_probabilities(trees, pixels, probabilities)
+            assert probabilities is not None
             full = Tile(
                 *(picture.clip(np.multiply(box, spread).tolist()) for box in (tile.core, tile.window))
             )
-            mask[full.place()] = decide(chances, self.cutoff, zoom)[full.inner]
+            mask[full.place()] = decide(probabilities, self.cutoff, zoom)[full.inner]
 
         list(imap(judge, tiles(source, _SIDE << halvings, _MARGIN << halvings)))
         return mask
@@ -87,7 +87,7 @@ class RibbonKind:
     def to_arrays(self) -> dict[str, Any]:
         return {
             "name": self.name,
-            "stages": [forest.to_arrays() for forest in self.stages],
+            "stages": [trees.to_arrays() for trees in self.stages],
             "cutoff": self.cutoff,
             "halvings": self.halvings,
             "channels": self.channels,
@@ -111,7 +111,7 @@ class RibbonKind:
         model = replace(cls(*(arrays[key] for key in kinds)), stages=stages)
         if not (0 < model.cutoff < 1 and 0 <= model.halvings <= MOST_HALVINGS and model.channels > 0):
             raise InputError("the cutoff, the halvings or the channels are out of range")
-        shapes = [(forest.feature_count, len(forest.baseline)) for forest in stages]
+        shapes = [(trees.feature_count, len(trees.baseline)) for trees in stages]
         if shapes != [(FEATURE_COUNTS[0], 1)] + [(FEATURE_COUNTS[1], 1)] * (len(stages) - 1):
             raise InputError("its trees are not for the features of ribbons")
         return model
@@ -122,25 +122,25 @@ def as_taught(planes: Floats, channels: int) -> Floats:
     return planes.mean(axis=0, keepdims=True) if channels == 1 else planes
 
 
-def next_chances(forest: BoostedTrees, scene: PixelFeatures, chances: Floats | None) -> Floats:
-    """Each pixel's chance of lying on a ribbon after one more stage."""
-    places, result = scene.places(chances), np.zeros(scene.valid.shape, np.float32)
-    odds = np.concatenate([np.empty(0), *map(forest.log_odds, scene.features(chances, places))])
-    result.flat[places] = sigmoid(odds)
+def next_probabilities(trees: BoostedTrees, pixels: PixelFeatures, probabilities: Floats | None) -> Floats:
+    """Each pixel's probability of lying on a ribbon after one more stage."""
+    places, result = pixels.places(probabilities), np.zeros(pixels.valid.shape, np.float32)
+    logits = np.concatenate([np.empty(0), *map(trees.logits, pixels.features(probabilities, places))])
+    result.flat[places] = sigmoid(logits)
     return result
 
 
-def decide(chances: Floats, cutoff: float, zoom: int) -> Bools:
-    """The mask for a map of chances, at ``zoom`` times its size.
+def decide(probabilities: Floats, cutoff: float, zoom: int) -> Bools:
+    """The mask for a map of probabilities, at ``zoom`` times its size.
 
     A ribbon reaches out to a share of its own peak, so that a sure one is no wider than a doubtful one.
     """
     from scipy import ndimage
 
-    chances = smooth(chances, 0.7)
-    excess = chances - np.maximum(cutoff, _SHARE_OF_PEAK * ndimage.maximum_filter(chances, 7))
+    probabilities = smooth(probabilities, 0.7)
+    excess = probabilities - np.maximum(cutoff, _SHARE_OF_PEAK * ndimage.maximum_filter(probabilities, 7))
     pieces, _ = ndimage.label(excess > 0, np.ones((3, 3)))
-    slight = np.bincount(pieces.ravel(), chances.ravel()) < _LEAST_MASS
+    slight = np.bincount(pieces.ravel(), probabilities.ravel()) < _LEAST_MASS
     excess[slight[pieces] & (pieces > 0)] = 0
-    size = zoom * chances.shape[1], zoom * chances.shape[0]
+    size = zoom * probabilities.shape[1], zoom * probabilities.shape[0]
     return np.asarray(Image.fromarray(excess).resize(size, Image.Resampling.BILINEAR)) > 0

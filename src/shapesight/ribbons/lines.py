@@ -12,7 +12,7 @@ _BESIDE = np.array([0, 1.4, 3, 6, -1.4, -3, -6])  # Where the lines lie, in pixe
 class LineMeans:
     """Means of an odd number of layers along lines that ``reach`` so far, sampled at a ``spacing``.
 
-    The first layer is the chance of a ribbon, which picks one of the ``directions``. The last two are
+    The first layer is the probability of a ribbon, which picks one of the ``directions``. The last two are
     the components of a doubled angle, and give one feature: how well that angle agrees with the lines.
     """
 
@@ -26,7 +26,7 @@ class LineMeans:
         blurred = [smooth(layer, (spacing - 1) / 3) * valid for layer in layers]
         stack[rim:-rim, rim:-rim] = np.moveaxis(np.array([*blurred, valid]), 0, 2)
         self._layers = stack.reshape(-1, len(layers) + 1)
-        self._chances = np.ascontiguousarray(self._layers[:, [0, -1]])
+        self._probabilities = np.ascontiguousarray(self._layers[:, [0, -1]])
         self._turns = np.exp(1j * np.pi * np.arange(directions) / directions)
         self._along = np.arange(-reach, reach + 1, spacing)
 
@@ -34,10 +34,10 @@ class LineMeans:
         """A row of features for each flat index."""
         rim, along, turns = self._rim, self._along, self._turns[:, None, None]
         places = (places // self._width + rim) * (self._width + 2 * rim) + places % self._width + rim
-        star = self._means(self._chances, places, np.swapaxes(turns * along, 0, 1), 0 * places)[..., 0]
+        star = self._means(self._probabilities, places, np.swapaxes(turns * along, 0, 1), 0 * places)[..., 0]
         best = star.argmax(axis=1)
         across = star[np.arange(len(best)), (best + len(turns) // 2) % len(turns)]
-        halves = self._means(self._chances, places, turns * [along[along > 0], along[along < 0]], best)[
+        halves = self._means(self._probabilities, places, turns * [along[along > 0], along[along < 0]], best)[
             ..., 0
         ]
         lines = self._means(self._layers, places, turns * (along + 1j * _BESIDE[:, None]), best)

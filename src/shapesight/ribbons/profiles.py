@@ -90,6 +90,6 @@ def _half_depth(profiles: Floats) -> tuple[Floats, Floats, Bools]:
         reach = beyond[:, 0] - 1 + ((depth / 2 - low) / np.maximum(high - low, 1e-30)).clip(0, 1)
         edges.append(_SPACING * (deepest - _SIDE + way * reach))
         depths.append(depth)
-    # The ground between two ribbons rises on both sides too, but only as far as those ribbons.
+    # The background between two ribbons rises on both sides too, but only as far as those ribbons.
     sound = np.minimum(*depths) > 0.2 * np.ptp(profiles, axis=1)
     return (edges[0] + edges[1]) / 2, edges[1] - edges[0], sound

@@ -10,7 +10,7 @@ from shapesight.core.errors import InputError
 from shapesight.core.picture import Picture
 from shapesight.core.pool import Item, imap
 from shapesight.core.types import Array, Bools, Floats
-from shapesight.ribbons.kind import MOST_HALVINGS, SCENE_HALVINGS, as_taught
+from shapesight.ribbons.kind import FEATURE_HALVINGS, MOST_HALVINGS, as_taught
 from shapesight.ribbons.network import area_and_length
 from shapesight.ribbons.tiles import halve, halve_picture, read_planes, tiles
 
@@ -38,46 +38,46 @@ class TrainingCrop:
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
-    """Lessons, with the ``halvings`` and the ``channels`` of the kind that they will teach."""
+    """Training crops, with the ``halvings`` and the ``channels`` of the kind that they will teach."""
 
     halvings: int
     channels: int
-    lessons: Sequence[TrainingCrop] = ()
+    crops: Sequence[TrainingCrop] = ()
 
     @property
-    def scene_halvings(self) -> int:
-        return min(self.halvings, SCENE_HALVINGS)
+    def feature_halvings(self) -> int:
+        return min(self.halvings, FEATURE_HALVINGS)
 
     @property
     def early_halvings(self) -> int:
-        """How often the lessons have been halved already."""
-        return self.halvings - self.scene_halvings
+        """How often the training crops have been halved already."""
+        return self.halvings - self.feature_halvings
 
 
 def plan_training_set(readers: Sequence[Reader]) -> TrainingSet:
-    """Choose lessons. Each reader gives a picture and its mask, so that only a few are held at once."""
+    """Choose the crops. Each reader gives a picture and its mask, so that only a few are held at once."""
     readers = _spread(readers, _MOST_PICTURES)
-    syllabus = _survey(readers)
-    room = _PIXELS * 4**syllabus.scene_halvings
+    training_set = _measure_masks(readers)
+    room = _PIXELS * 4**training_set.feature_halvings
     # Half the room is kept for copies. Few pictures are cut up, to make folds of their parts.
     share, whole = room // 2 // len(readers), len(readers) >= FOLDS
-    groups = list(imap(lambda reader: _windows(*reader(), syllabus, share, whole), readers))
+    groups = list(imap(lambda reader: _windows(*reader(), training_set, share, whole), readers))
     if not whole:
-        groups = [[lesson] for group in groups for lesson in group]
-    groups.sort(key=lambda group: -sum(np.count_nonzero(lesson.mask) for lesson in group))
-    lessons = [replace(lesson, fold=place % FOLDS) for place, group in enumerate(groups) for lesson in group]
-    copies = min(_MOST_COPIES, room // sum(lesson.mask.size for lesson in lessons) - 1)
+        groups = [[crop] for group in groups for crop in group]
+    groups.sort(key=lambda group: -sum(np.count_nonzero(crop.mask) for crop in group))
+    crops = [replace(crop, fold=place % FOLDS) for place, group in enumerate(groups) for crop in group]
+    copies = min(_MOST_COPIES, room // sum(crop.mask.size for crop in crops) - 1)
     rng = np.random.default_rng(0)
-    tints = [_tint(lesson) for lesson in lessons]
+    tints = [_tint(crop) for crop in crops]
     altered = [
-        _alter(lesson, (tints[rng.integers(len(tints))] / tint) ** rng.uniform(0, 1.5), rng.uniform(-1, 1))
+        _alter(crop, (tints[rng.integers(len(tints))] / tint) ** rng.uniform(0, 1.5), rng.uniform(-1, 1))
         for _ in range(copies)
-        for lesson, tint in zip(lessons, tints, strict=True)
+        for crop, tint in zip(crops, tints, strict=True)
     ]
-    return replace(syllabus, lessons=lessons + altered)
+    return replace(training_set, crops=crops + altered)
 
 
-def _survey(readers: Sequence[Reader]) -> TrainingSet:
+def _measure_masks(readers: Sequence[Reader]) -> TrainingSet:
     def facts(reader: Reader) -> list[float]:
         picture, mask = reader()
         return [picture.channels, mask.size, *area_and_length(mask)]
@@ -89,28 +89,30 @@ def _survey(readers: Sequence[Reader]) -> TrainingSet:
         )
     if (cover := areas.sum() / sizes.sum()) > _MOST_COVER:
         raise InputError(
-            f"the masks mark {cover:.0%} of the pictures; ribbons must be non-zero and the ground zero"
+            f"the masks mark {cover:.0%} of the pictures; ribbons must be non-zero and the background zero"
         )
     halvings = np.ceil(np.log2(areas.sum() / max(lengths.sum(), 1) / _WIDEST)).clip(0, MOST_HALVINGS)
     return TrainingSet(int(halvings), int(channels[0]) if np.ptp(channels) == 0 else 1)
 
 
 def _windows(
-    picture: Picture, mask: Bools, syllabus: TrainingSet, pixels: int, whole: bool
+    picture: Picture, mask: Bools, training_set: TrainingSet, pixels: int, whole: bool
 ) -> list[TrainingCrop]:
     """Windows of about so many ``pixels`` in all. A quarter have no ribbon, if there are such."""
     picture, mask = (
-        halve_picture(picture, syllabus.early_halvings),
-        halve(mask, syllabus.early_halvings) >= 0.5,
+        halve_picture(picture, training_set.early_halvings),
+        halve(mask, training_set.early_halvings) >= 0.5,
     )
     longest = max(mask.shape)
-    side = longest if mask.size <= pixels else min(_SIDE << syllabus.scene_halvings, int(pixels**0.5))
+    side = longest if mask.size <= pixels else min(_SIDE << training_set.feature_halvings, int(pixels**0.5))
     grid = tiles(picture, side if whole else min(side, longest // FOLDS + 2), 0)
     marked, blank = ([tile for tile in grid if mask[tile.place()].any() == state] for state in (True, False))
     count = max(1, pixels * len(grid) // mask.size)
     chosen = _spread(marked, count - min(len(blank), count // 4))
     return [
-        TrainingCrop(as_taught(read_planes(picture, tile.core), syllabus.channels), mask[tile.place()].copy())
+        TrainingCrop(
+            as_taught(read_planes(picture, tile.core), training_set.channels), mask[tile.place()].copy()
+        )
         for tile in chosen + _spread(blank, count - len(chosen))
     ]
 
@@ -120,18 +122,18 @@ def _spread(items: Sequence[Item], most: int) -> list[Item]:
     return [items[(2 * place + 1) * len(items) // (2 * count)] for place in range(count)]
 
 
-def _tint(lesson: TrainingCrop) -> Floats:
-    """The colour of a lesson's ribbons, or else of the whole of it, whatever its brightness."""
-    colour = np.nansum(np.abs(lesson.planes[:, lesson.mask | ~lesson.mask.any()]), axis=1, dtype=float)
+def _tint(crop: TrainingCrop) -> Floats:
+    """The colour of a training crop's ribbons, or else of the whole of it, whatever its brightness."""
+    colour = np.nansum(np.abs(crop.planes[:, crop.mask | ~crop.mask.any()]), axis=1, dtype=float)
     return colour / colour.mean() if colour.all() else np.ones_like(colour)
 
 
-def _alter(lesson: TrainingCrop, gains: Floats, growth: float) -> TrainingCrop:
-    """A copy at another size, tinted towards another lesson, so that trees cannot tell pictures by colour."""
-    size = [max(1, round(side * 2 ** (_OCTAVES * growth))) for side in lesson.mask.shape[::-1]]
+def _alter(crop: TrainingCrop, gains: Floats, growth: float) -> TrainingCrop:
+    """A copy at another size, tinted towards another crop, so that trees cannot tell pictures by colour."""
+    size = [max(1, round(side * 2 ** (_OCTAVES * growth))) for side in crop.mask.shape[::-1]]
 
     def resized(plane: Array) -> Array:
         return np.asarray(Image.fromarray(plane.astype(np.float32)).resize(size, Image.Resampling.LANCZOS))
 
-    planes = np.array([resized(gain * plane) for gain, plane in zip(gains, lesson.planes, strict=True)])
-    return TrainingCrop(planes, resized(lesson.mask) > 0.5, lesson.fold, original=False)
+    planes = np.array([resized(gain * plane) for gain, plane in zip(gains, crop.planes, strict=True)])
+    return TrainingCrop(planes, resized(crop.mask) > 0.5, crop.fold, original=False)

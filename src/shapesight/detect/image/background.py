@@ -1,4 +1,4 @@
-"""The ground and its noise, as quantiles in wide windows on a lattice."""
+"""The background and its noise, as quantiles in wide windows on a mesh."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from shapesight.core.types import Bools, Floats
 from shapesight.filters.smoothing import smooth
 
 PITCH = 32
-"""Pixels between the lattice's nodes. Node 0 lies on pixel 0."""
+"""Pixels between the mesh's nodes. Node 0 lies on pixel 0."""
 
 BLUR = 0.8
 """The smoothing of every plane before it is looked at."""

@@ -1,4 +1,4 @@
-"""The ground of a whole picture, on a lattice of nodes."""
+"""The background of a whole picture, on a mesh of nodes."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +15,7 @@ from shapesight.detect.image.tiles import widen
 from shapesight.filters.maxima import dilate
 
 _BLOCK, _MARGIN = 48 * PITCH, 2 * PITCH
-_SLOPE = 0.08  # The most that the ground changes between nodes, as a share of the picture's range.
+_SLOPE = 0.08  # The most that the background changes between nodes, as a share of the picture's range.
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +26,12 @@ class BackgroundMesh:
     ----------
     medians
         Of the pixels round each node. On a large object they are that object's.
-    ground
+    background
         The same where they lie on the surface that holds most of the border; elsewhere, its continuation.
     """
 
     medians: Floats
-    ground: Floats
+    background: Floats
 
     @classmethod
     def of(cls, planes: Planes, mapper: Mapper) -> Self:
@@ -50,15 +50,15 @@ class BackgroundMesh:
         """The nodes round a window whose corner lies on one."""
         x0, y0, x1, y1 = window
         nodes = np.s_[:, y0 // PITCH : (y1 - 1) // PITCH + 2, x0 // PITCH : (x1 - 1) // PITCH + 2]
-        return BackgroundMesh(self.medians[nodes], self.ground[nodes])
+        return BackgroundMesh(self.medians[nodes], self.background[nodes])
 
 
 def above(planes: Floats, nodes: Floats) -> Floats:
     """A window's planes less what the nodes give between them."""
-    relief = np.empty_like(planes)
-    for plane, each, out in zip(planes, nodes, relief, strict=True):
+    subtracted = np.empty_like(planes)
+    for plane, each, out in zip(planes, nodes, subtracted, strict=True):
         np.subtract(plane, spread(each, plane.shape), out=out)
-    return relief
+    return subtracted
 
 
 def _block_medians(planes: Planes, block: Box) -> tuple[Floats, float]:
@@ -85,7 +85,7 @@ def _continued(medians: Floats, tolerance: float) -> Floats:
     links[::2, 1::2] = close(medians[..., 1:], medians[..., :-1])
     surfaces = paint(connect(row_runs(links)[0]), (0, 0, links.shape[1], links.shape[0]))[::2, ::2]
     level = surfaces == np.bincount(np.hstack([*surfaces[[0, -1]], *surfaces.T[[0, -1]]])).argmax()
-    # A node beside an object is drawn towards it; and objects can wall off a part of the ground.
+    # A node beside an object is drawn towards it; and objects can wall off a part of the background.
     clear = ~dilate(~level, 1)
     level = clear if 4 * clear.sum() > level.sum() else level
     level |= close(medians, fill_gaps(np.where(level, medians, np.nan))[0], 0.3)

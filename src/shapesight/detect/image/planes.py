@@ -8,14 +8,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shapesight.core.errors import InputError
 from shapesight.core.picture import Picture, grey
 from shapesight.core.types import Array, Box, Floats
 from shapesight.filters.smoothing import smooth
 
 # Colour counts for more than its share of the signal, because shading does not change it.
 _RED_GREEN, _YELLOW_BLUE = 0.7, 0.8
-_NAMES = {"red": 1, "green": 2, "blue": 3}
 _BAND_PIXELS = 1 << 21
 
 
@@ -42,15 +40,7 @@ class Planes:
     @classmethod
     def of(cls, picture: Picture, channel: int | str | None) -> "Planes":
         """Planes for the user's choice of channel; see ``FindSettings``."""
-        text = str(channel).strip().lower()
-        if channel is None or text in ("grey", "gray"):
-            return cls(picture, colour=channel is None and picture.channels > 1)
-        number = int(text) if text.isdecimal() else _NAMES.get(text, 0) if picture.channels >= 3 else 0
-        if not 1 <= number <= picture.channels:
-            names = "red, green, blue, " if picture.channels >= 3 else ""
-            choices = f"{names}grey or a number from 1 to {picture.channels}"
-            raise InputError(f"{picture.name or 'the picture'}: has no channel {channel}; choose {choices}")
-        return cls(picture, number - 1)
+        return cls(picture, picture.channel_index(channel), colour=channel is None and picture.channels > 1)
 
     def size(self, level: int) -> tuple[int, int]:
         """Width and height after halving ``level`` times. An odd last row or column is dropped."""

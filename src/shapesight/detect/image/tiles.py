@@ -1,4 +1,4 @@
-"""The fixed grid of cells that finding works on. It depends on the picture's size alone."""
+"""The fixed grid of tiles that finding works on. It depends on the picture's size alone."""
 
 from itertools import pairwise
 
@@ -7,17 +7,17 @@ import numpy as np
 from shapesight.core.types import Bools, Box, Floats, Ints
 from shapesight.geometry.boxes import touching_pairs
 
-CELL = 768
+TILE = 768
 
 
 def cuts(length: int) -> Ints:
-    """The bounds of equal cells along one side."""
-    count = -(-length // CELL)
+    """The bounds of equal tiles along one side."""
+    count = -(-length // TILE)
     return np.arange(count + 1) * length // count
 
 
-def cells(width: int, height: int) -> list[Box]:
-    """The cells in reading order."""
+def tile_boxes(width: int, height: int) -> list[Box]:
+    """The tiles in reading order."""
     columns, rows = cuts(width).tolist(), cuts(height).tolist()
     return [(x0, y0, x1, y1) for y0, y1 in pairwise(rows) for x0, x1 in pairwise(columns)]
 
@@ -28,10 +28,10 @@ def widen(box: Box, margin: int, width: int, height: int) -> Box:
     return max(x0 - margin, 0), max(y0 - margin, 0), min(x1 + margin, width), min(y1 + margin, height)
 
 
-def centred_in(boxes: Floats | Ints, cell: Box) -> Bools:
-    """Which of the (n, 4) boxes belong to a cell: each belongs to one."""
+def centred_in(boxes: Floats | Ints, tile: Box) -> Bools:
+    """Which of the (n, 4) boxes belong to a tile: each belongs to one."""
     centres = (boxes[:, :2] + boxes[:, 2:]) / 2
-    return np.logical_and.reduce((centres >= cell[:2]) & (centres < cell[2:]), axis=1)
+    return np.logical_and.reduce((centres >= tile[:2]) & (centres < tile[2:]), axis=1)
 
 
 def meeting(boxes: Floats | Ints, box: Box) -> Bools:

@@ -9,7 +9,7 @@ class Tone:
 
     Attributes
     ----------
-    ground
+    background
         The median of each plane.
     lean
         From -1 if all that stands out is dark, to 1 if it is all bright.
@@ -19,7 +19,7 @@ class Tone:
         The picture's own values that 0 and a step of 1 stand for.
     """
 
-    ground: tuple[float, ...]
+    background: tuple[float, ...]
     lean: float
     quantum: float
     offset: float

@@ -1,4 +1,4 @@
-"""Outlining a detector's masks, cell by cell from the top of the picture down."""
+"""Outlining a detector's masks, tile by tile from the top of the picture down."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,12 +14,12 @@ from shapesight.core.types import Array, Ints
 from shapesight.detect.candidates import Candidates
 from shapesight.detect.detector import Instances
 from shapesight.detect.image.planes import Planes
-from shapesight.detect.image.tiles import CELL, cuts, meeting
+from shapesight.detect.image.tiles import TILE, cuts, meeting
 from shapesight.detect.masks.given import outline_runs
 from shapesight.detect.outline.fields import margins
 from shapesight.detect.outline.subpixel import Group, bands_for, outline_group
 from shapesight.detect.settings import FindSettings
-from shapesight.detect.split.guided import Judge, recut
+from shapesight.detect.split.guided import Judge, declump_by_examples
 from shapesight.geometry.table import locate
 
 _LARGEST = 2048**2  # An object in a larger box is outlined on a halved picture, to bound time and memory.
@@ -28,7 +28,7 @@ _LARGEST = 2048**2  # An object in a larger box is outlined on a halved picture,
 def outlined_bands(
     found: Instances, settings: FindSettings, judge: Judge | None, mapper: Mapper
 ) -> Iterator[tuple[int, Objects]]:
-    """For each row of cells that has any, its top and the objects that start in it, in reading order."""
+    """For each row of tiles that has any, its top and the objects that start in it, in reading order."""
     chosen, planes, height = found.masks, found.planes, found.height
     assert planes is not None
     if settings.split is False:
@@ -50,7 +50,7 @@ def _in_order(objects: Objects) -> Objects:
 
 
 def _groups(planes: Planes, chosen: Candidates) -> Iterator[tuple[int, Group]]:
-    """Gather the candidates by the cell that holds their top left corner, each group with its neighbours."""
+    """Gather the candidates by the tile that holds their top left corner, each group with its neighbours."""
     if not len(chosen):
         yield 0, Group(planes, chosen, np.empty(0, np.int64))
         return
@@ -58,7 +58,7 @@ def _groups(planes: Planes, chosen: Candidates) -> Iterator[tuple[int, Group]]:
     reach = bounds + margins(bands_for(chosen["level"]))[:, None] * [-1, -1, 1, 1]
     sides = bounds[:, 2:] - bounds[:, :2]
     levels = np.ceil(np.log2(sides.prod(axis=1) / _LARGEST) / 2).clip(0).astype(np.int64)
-    alone = sides.max(axis=1) > 2 * CELL
+    alone = sides.max(axis=1) > 2 * TILE
     rows, columns = cuts(planes.picture.height), cuts(planes.picture.width)
     row, column = (
         np.searchsorted(*each, "right") - 1 for each in ((rows, bounds[:, 1]), (columns, bounds[:, 0]))
@@ -88,7 +88,7 @@ def _equal_keys(keys: Array) -> list[Ints]:
 def _outline(height: float, judge: Judge | None, task: tuple[int, Group]) -> tuple[int, Objects]:
     top, group = task
     objects = outline_group(group, height)
-    better = None if judge is None or group.level else recut(objects, judge)
+    better = None if judge is None or group.level else declump_by_examples(objects, judge)
     if better is not None:
         runs, origins = better
         own = Candidates(runs, group.candidates.take(group.own[origins]).columns)

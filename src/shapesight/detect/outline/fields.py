@@ -1,4 +1,4 @@
-"""From chosen candidates to the field whose zero line runs halfway between each object and its ground."""
+"""For each mask, the field whose zero line runs halfway between the object and its background."""
 
 from dataclasses import dataclass
 
@@ -18,7 +18,7 @@ BORDER, TAKEN = np.float32(-1e3), np.float32(-1e6)
 _OWN, _OFF, _EARLIER, _LATER, _NEAR, _SHALLOW, _GROWING, _NOTHING, _ACROSS, _GROWN, _FLAGS = range(11)
 _SHARE, _INNER, _OUTER, _PRIOR, _HIGH, _LOW, _WORK, _IMAGES = range(8)
 
-_LOCAL = 48 * 48  # In a crop larger than this, object and ground are followed as the light changes.
+_LOCAL = 48 * 48  # In a crop larger than this, object and background are followed as the light changes.
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +40,9 @@ def halfway_fields(
 ) -> Fields:
     """Redraw the objects labelled ``own``, each within ``bands`` pixels of where it lies now.
 
-    The field is 1/2 on an object and -1/2 on its ground. Where the two look alike, or the object is too
+    The field is 1/2 on an object and -1/2 on its background. Where the two look alike, or the object is too
     grainy for one level to mean much, it follows the label. Its zero lies at ``height`` of the way from
-    ground to object; at a height of 0 it follows the label everywhere.
+    background to object; at a height of 0 it follows the label everywhere.
     """
     crops: Array = boxes.astype(np.int64) + margins(bands)[:, None] * [-1, -1, 1, 1]
     sizes = (crops[:, 2] - crops[:, 0]) * (crops[:, 3] - crops[:, 1])
@@ -164,7 +164,7 @@ def _dot(a: Floats, b: Floats, size: int) -> float:
 
 @fast_kernel
 def _claim(flags: Array, images: Floats, size: int, width: int, band: int) -> None:
-    """Share out the band with the neighbours, mark what is not deep inside, and weigh the ground.
+    """Share out the band with the neighbours, mark what is not deep inside, and weigh the background.
 
     A pixel that two objects reach at once goes to the earlier, so both give the same answer.
     """
@@ -183,7 +183,7 @@ def _claim(flags: Array, images: Floats, size: int, width: int, band: int) -> No
         _grow(reach, earlier, later, flags, size, width, step)
     outer, prior, inner = images[_OUTER], images[_PRIOR], images[_INNER]
     for at in range(size):
-        # The band itself counts as ground only where there is no other.
+        # The band itself counts as background only where there is no other.
         free = np.float32(reach[at] & ~(own[at] | off[at]))
         outer[at] = free * (np.float32(1) - np.float32(0.998) * np.float32(near[at]))
         prior[at] = inner[at] = np.float32(own[at])
@@ -191,7 +191,7 @@ def _claim(flags: Array, images: Floats, size: int, width: int, band: int) -> No
 
 @fast_kernel
 def _project(flags: Array, images: Floats, planes: int, size: int, width: int) -> tuple[float, float]:
-    """Place each pixel between the ground's colour, 0, and the object's, 1.
+    """Place each pixel between the background's colour, 0, and the object's, 1.
 
     Returns the scatter about those two, and how far below 1 the object's dimmer parts lie.
     """
@@ -213,11 +213,11 @@ def _project(flags: Array, images: Floats, planes: int, size: int, width: int) -
         squares = 1e-12
         for plane in range(planes):
             values = images[_IMAGES + plane]
-            ground = np.float32(_dot(outer, values, size) / outside)
-            contrast = np.float32(_dot(inner, values, size) / inside - ground)
+            background = np.float32(_dot(outer, values, size) / outside)
+            contrast = np.float32(_dot(inner, values, size) / inside - background)
             squares += np.float64(contrast * contrast)
             for at in range(size):
-                share[at] += (values[at] - ground) * contrast
+                share[at] += (values[at] - background) * contrast
         scale = np.float32(1 / squares)
         for at in range(size):
             share[at] *= scale
@@ -243,7 +243,7 @@ def _project(flags: Array, images: Floats, planes: int, size: int, width: int) -
 def _decide(
     flags: Array, images: Floats, width: int, band: int, grain: float, reach: float, field: Floats
 ) -> None:
-    """Write the field, whose zero is halfway from the ground to ``reach`` of the object's own level."""
+    """Write the field, whose zero is halfway from the background to ``reach`` of the object's own level."""
     share, prior, work = images[_SHARE], images[_PRIOR], images[_WORK]
     inner, outer, high, low = images[_INNER], images[_OUTER], images[_HIGH], images[_LOW]
     off, near, shallow = flags[_OFF], flags[_NEAR], flags[_SHALLOW]
@@ -251,7 +251,7 @@ def _decide(
     octave = int(np.log2(band))
     _blur(share, work, size, width, 0 if grain < 0.05 else 1 if grain < 0.2 else max(octave, 1))
     _blur(prior, work, size, width, octave + 1)
-    # A hole shows the ground through sharp walls; a glint or a blotch fades through the levels between.
+    # A hole shows the background through sharp walls; a glint or a blotch fades through the levels between.
     through = between = 0
     for at in range(size):
         deep = not shallow[at]

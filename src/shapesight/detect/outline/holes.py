@@ -11,7 +11,7 @@ from shapesight.detect.image.sampling import sample
 from shapesight.geometry.pose import as_complex, resample
 
 _POINTS = 32
-_WALL = 0.62  # The share of the whole step, to the hole's middle or to the ground, that a wall takes at once.
+_WALL = 0.62  # The share of the whole step in brightness that a wall takes at once.
 
 
 def without_highlights(runs: Ragged, edges: Outlines, planes: Floats) -> Ragged:

@@ -1,28 +1,28 @@
-"""Speckle grows with brightness, so in it a pixel is as likely object as ground well below halfway."""
+"""Speckle grows with brightness, so in it a pixel is as likely object as background well below halfway."""
 
 import numpy as np
 
 from shapesight.core.types import Ints
 from shapesight.detect.image.tiles import meeting_any
-from shapesight.detect.threshold.survey import FirstPass
+from shapesight.detect.threshold.first_pass import FirstPass
 
-_LOWER = 0.45  # For exponential speckle and a contrast of 8, the equal chance lies at 0.2 of the way.
+_LOWER = 0.45  # For exponential speckle and a contrast of 8, both are equally likely at 0.2 of the way.
 _SIDE, _CLEARANCE = 16, 4
 _BLOCKS, _FEWEST = 10, 20  # Along each side of the picture; and in all.
 
 
-def lowered(height: float, survey: FirstPass, objects: Ints) -> float:
+def lowered(height: float, first: FirstPass, objects: Ints) -> float:
     """Where outlines run in this picture, if elsewhere they run at ``height``; see ``Scorer``.
 
     Speckle is known by strong noise with a long tail on the objects' side, between their boxes.
     """
     if not len(objects):
         return height
-    x, y = (np.unique(np.linspace(0, side - _SIDE, _BLOCKS).astype(int)) for side in survey.planes.size(0))
+    x, y = (np.unique(np.linspace(0, side - _SIDE, _BLOCKS).astype(int)) for side in first.planes.size(0))
     corners = np.reshape(np.meshgrid(x[x >= 0], y[y >= 0]), (2, -1)).T
-    boxes = np.hstack([corners, corners + _SIDE]).clip(0, np.tile(survey.planes.size(0), 2))
+    boxes = np.hstack([corners, corners + _SIDE]).clip(0, np.tile(first.planes.size(0), 2))
     boxes = boxes[~meeting_any(boxes + _CLEARANCE * np.array([-1, -1, 1, 1]), objects)]
-    blocks = np.array([survey.planes.sampled(box, 1)[0].ravel() for box in boxes.tolist()], float, ndmin=2)
+    blocks = np.array([first.planes.sampled(box, 1)[0].ravel() for box in boxes.tolist()], float, ndmin=2)
     blocks = blocks[~np.isnan(blocks).any(axis=1)]
     if len(blocks) < _FEWEST:
         return height
@@ -30,7 +30,7 @@ def lowered(height: float, survey: FirstPass, objects: Ints) -> float:
     deviations = blocks.std(axis=1)
     quiet = deviations <= np.quantile(deviations, 0.7)  # The others may hold land, or an unseen object.
     skewness = np.median((blocks[quiet] ** 3).mean(axis=1) / (deviations[quiet] ** 3 + 1e-12))
-    skewed = np.interp(skewness * np.sign(survey.tone.lean), [0.13, 0.3], [0, 1])
+    skewed = np.interp(skewness * np.sign(first.tone.lean), [0.13, 0.3], [0, 1])
     return float(
         height * (1 - _LOWER * skewed * np.interp(np.median(deviations[quiet]), [0.01, 0.022], [0, 1]))
     )

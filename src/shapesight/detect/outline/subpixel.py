@@ -1,4 +1,4 @@
-"""Sub-pixel outlines for the chosen candidates of one cell."""
+"""Sub-pixel outlines for the chosen candidates of one tile."""
 
 from dataclasses import dataclass
 
@@ -42,7 +42,7 @@ def bands_for(levels: Ints) -> Ints:
 def outline_group(group: Group, height: float) -> Objects:
     """The group's own objects, in its order, with their ``border`` and ``split`` flags.
 
-    ``height`` is where outlines run between ground and object; see ``Scorer``.
+    ``height`` is where outlines run between background and object; see ``Scorer``.
     """
     if not len(group.own):
         runs = group.candidates.runs

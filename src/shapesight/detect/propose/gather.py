@@ -13,28 +13,28 @@ from shapesight.detect.propose.maps import TileMaps
 from shapesight.detect.propose.proposers import propose
 
 REACH = 80
-"""The margin round a cell. An object that reaches past it is left to a coarser level."""
+"""The margin round a tile. An object that reaches past it is left to a coarser level."""
 
 _LEAST_AREA = 8, 36  # On the picture itself, and on a halved level.
 _MOST_AREA = 9000
 _ALIKE = 0.16  # Candidates that differ by less than this share of their size are taken as one.
 
 
-def gather(view: TileMaps, cell: Box, closed: Box, sources: Sequence[int]) -> Candidates:
-    """Everything proposed in a cell, with near copies counted as votes for the one with the best edge.
+def gather(maps: TileMaps, core: Box, closed: Box, sources: Sequence[int]) -> Candidates:
+    """Everything proposed in a tile, with near copies counted as votes for the one with the best edge.
 
     ``closed`` is the box that a candidate must stay within, so that the window does not cut it.
     """
     parts = [(0, Ragged(np.empty((0, 3), np.int32), np.zeros(1, np.int64)))]
-    for source, runs in propose(view, sources):
-        parts.append((source, runs.take(np.flatnonzero(areas(runs) >= _LEAST_AREA[view.level > 0]))))
+    for source, runs in propose(maps, sources):
+        parts.append((source, runs.take(np.flatnonzero(areas(runs) >= _LEAST_AREA[maps.level > 0]))))
     runs = Ragged.concat([runs for _, runs in parts])
     bits = np.repeat([1 << source for source, _ in parts], [len(runs) for _, runs in parts])
     bounds, area = boxes(runs), areas(runs)
     whole = ((bounds[:, :2] >= closed[:2]) & (bounds[:, 2:] <= closed[2:])).all(axis=1)
-    rows = np.flatnonzero(whole & centred_in(bounds, cell) & (area <= _MOST_AREA))
+    rows = np.flatnonzero(whole & centred_in(bounds, core) & (area <= _MOST_AREA))
     y, x0, x1 = runs.values.T
-    strength = np.add.reduceat(view.edges[y, x0] + view.edges[y, x1 - 1], runs.offsets[:-1]) / runs.sizes
+    strength = np.add.reduceat(maps.edges[y, x0] + maps.edges[y, x1 - 1], runs.offsets[:-1]) / runs.sizes
     rows = rows[np.argsort(-strength[rows], kind="stable")]
     votes: Array = np.ones(len(rows), np.float32)
     bits = bits[rows]
@@ -45,7 +45,7 @@ def gather(view: TileMaps, cell: Box, closed: Box, sources: Sequence[int]) -> Ca
         np.bitwise_or.at(joined, group, bits)
         order = np.argsort(first)
         rows, votes, bits = rows[first[order]], np.bincount(group, votes)[order], joined[order]
-    level = np.full(len(rows), view.level, np.int8)
+    level = np.full(len(rows), maps.level, np.int8)
     return Candidates(
         runs.take(rows), {"level": level, "votes": votes, "sources": bits, "edge": strength[rows] / 2}
     )

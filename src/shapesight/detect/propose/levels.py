@@ -10,21 +10,21 @@ from shapesight.core.types import Array, Floats, Ints
 _STEPS = 18
 
 
-def level_sets(relief: Floats, floor: float, *, filled: bool = False) -> Ragged:
+def level_sets(subtracted: Floats, floor: float, *, filled: bool = False) -> Ragged:
     """The pieces above heights from ``floor`` to the top, closer together at the foot.
 
     With ``filled``, every piece has its holes filled: a bean with a highlight, a ring-shaped nucleus.
     """
-    top = max(float(relief.max()), 1.5 * floor)
+    top = max(float(subtracted.max()), 1.5 * floor)
     # Steps are even in the square root, so that faint objects beside strong ones get a few.
     first, last = np.sqrt(floor), np.sqrt(top)
     step = max((last - first) / _STEPS, 0.09 * first)
-    rungs = np.sqrt(np.maximum(relief, 0))
+    rungs = np.sqrt(np.maximum(subtracted, 0))
     rungs *= np.float32(1 / step)
     rungs += np.float32(1 - first / step)
     ladder = np.pad(rungs.clip(0, _STEPS).astype(np.uint8), 1)
     if filled:
-        water = np.pad(np.full(relief.shape, _STEPS, np.uint8), 1)
+        water = np.pad(np.full(subtracted.shape, _STEPS, np.uint8), 1)
         _drain(ladder, water)
         ladder = water
     places: Ints = np.zeros(_STEPS + 1, np.int64)
@@ -67,11 +67,11 @@ def _drain(land: Array, water: Array) -> None:
         step = 1 - 2 * (sweep & 1)
         for line in range(1, height - 1):
             y = line if step > 0 else height - 1 - line
-            row, behind, ground = water[y], water[y - step], land[y]
+            row, behind, background = water[y], water[y - step], land[y]
             for x in range(width):
                 row[x] = min(row[x], behind[x])
             level, at = row[0], np.uint64(1 if step > 0 else width - 2)
             for _ in range(width - 2):
-                level = max(min(level, row[at]), ground[at])
+                level = max(min(level, row[at]), background[at])
                 row[at] = level
                 at += np.uint64(step)

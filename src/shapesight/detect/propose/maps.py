@@ -39,7 +39,7 @@ class TileMaps:
         return self.planes.shape[1:]
 
     @cached_property
-    def grounds(self) -> Floats:
+    def backgrounds(self) -> Floats:
         """(LOW, MIDDLE or HIGH, planes, nodes, nodes): where objects crowd, the median lies on them."""
         return np.stack([quantile_nodes(plane, self.valid, (0.2, 0.5, 0.8)) for plane in self.planes], axis=1)
 
@@ -66,7 +66,7 @@ class TileMaps:
         return smooth(np.abs(self.raw[0] - self.planes[0]), 1.2)
 
     @cached_property
-    def pointers(self) -> FlowField:
+    def flow(self) -> FlowField:
         return FlowField.of(self.network, self.raw, self.valid, self.tone)
 
     def floor(self, plane: int) -> float:
@@ -78,10 +78,10 @@ class TileMaps:
             self._blurs[plane, sigma] = smooth(self.planes[plane], sigma)
         return self._blurs[plane, sigma]
 
-    def relief(self, plane: int, sign: int) -> Floats:
-        """How far each pixel stands above (``sign`` 1) or below (-1) its ground; 0 where not valid."""
-        ground = spread(self.grounds[LOW if sign > 0 else HIGH, plane], self.shape)
-        return self.masked(self.planes[plane] - ground if sign > 0 else ground - self.planes[plane])
+    def subtracted(self, plane: int, sign: int) -> Floats:
+        """How far each pixel stands above (``sign`` 1) or below (-1) its background; 0 where not valid."""
+        background = spread(self.backgrounds[LOW if sign > 0 else HIGH, plane], self.shape)
+        return self.masked(self.planes[plane] - background if sign > 0 else background - self.planes[plane])
 
     def masked(self, image: Floats | Bools) -> np.ndarray:
         return image if self.valid is None else image * self.valid

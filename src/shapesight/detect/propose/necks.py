@@ -17,13 +17,13 @@ _NECKS = 0.97, 0.88, 0.72, 0.45
 _PINHOLE = 30  # Pixels. A hole this small is texture, and would put a false neck on each side of it.
 
 
-def clump_pieces(relief: Floats, floor: float) -> Ragged:
-    """Cut up what stands above a share of the highest relief nearby, in several ways."""
-    tops, pieces = smooth(dilate(relief, 6), 2.0), []
-    # A dip in the grey values marks a neck as well as a dent in the outline does.
-    shade = (relief / np.maximum(tops, np.float32(floor))).clip(0.2, 1)
+def clump_pieces(subtracted: Floats, floor: float) -> Ragged:
+    """Threshold a background-subtracted image at shares of its local maximum, and cut it in several ways."""
+    tops, pieces = smooth(dilate(subtracted, 6), 2.0), []
+    # A dip in the grey values marks a neck as well as a concavity in the outline does.
+    shade = (subtracted / np.maximum(tops, np.float32(floor))).clip(0.2, 1)
     for share in _SHARES:
-        mask = relief > np.maximum(np.float32(share) * tops, np.float32(floor))
+        mask = subtracted > np.maximum(np.float32(share) * tops, np.float32(floor))
         holes = silhouettes(mask)
         holes = holes.take(np.flatnonzero(areas(holes) <= _PINHOLE))
         mask |= paint(holes, (0, 0, mask.shape[1], mask.shape[0])) > 0
@@ -34,7 +34,7 @@ def clump_pieces(relief: Floats, floor: float) -> Ragged:
 def cut_at_necks(mask: Bools, necks: Sequence[float], shade: Floats | None = None) -> list[Ragged]:
     """For each ratio, the pieces left by cutting every neck narrower than that share of the parts it joins.
 
-    This is the watershed of the distance to the ground (times ``shade``), with basins joined from the
+    This is the watershed of the distance to the background (times ``shade``), with basins joined from the
     widest neck down.
     """
     inside = np.pad(mask, 1)
@@ -58,7 +58,7 @@ def cut_at_necks(mask: Bools, necks: Sequence[float], shade: Floats | None = Non
 
 @kernel
 def _distances(inside: Bools, upright: Ints, out: Floats) -> None:
-    """The Euclidean distance to the ground, which lies all round the margin."""
+    """The Euclidean distance to the background, which lies all round the margin."""
     height, width = inside.shape
     for y in range(height):
         for x in range(width):

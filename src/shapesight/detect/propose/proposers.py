@@ -25,40 +25,40 @@ class Source(NamedTuple):
     sign: int
 
 
-def _levels(view: TileMaps, plane: int, sign: int) -> Ragged:
-    return level_sets(view.relief(plane, sign), view.floor(plane))
+def _levels(maps: TileMaps, plane: int, sign: int) -> Ragged:
+    return level_sets(maps.subtracted(plane, sign), maps.floor(plane))
 
 
-def _filled(view: TileMaps, plane: int, sign: int) -> Ragged:
-    return level_sets(view.relief(plane, sign), view.floor(plane), filled=True)
+def _filled(maps: TileMaps, plane: int, sign: int) -> Ragged:
+    return level_sets(maps.subtracted(plane, sign), maps.floor(plane), filled=True)
 
 
-def _necks(view: TileMaps, plane: int, sign: int) -> Ragged:
-    return clump_pieces(view.relief(plane, sign), view.floor(plane))
+def _necks(maps: TileMaps, plane: int, sign: int) -> Ragged:
+    return clump_pieces(maps.subtracted(plane, sign), maps.floor(plane))
 
 
-def _frames(view: TileMaps, plane: int, sign: int) -> Ragged:
-    contrasts = (frame_contrast(view.planes[plane], size) for size in (16, 32))
-    return Ragged.concat([_pieces(view, each.stands_out(floor=view.floor(plane))) for each in contrasts])
+def _frames(maps: TileMaps, plane: int, sign: int) -> Ragged:
+    contrasts = (frame_contrast(maps.planes[plane], size) for size in (16, 32))
+    return Ragged.concat([_pieces(maps, each.stands_out(floor=maps.floor(plane))) for each in contrasts])
 
 
-def _edges(view: TileMaps, plane: int, sign: int) -> Ragged:
+def _edges(maps: TileMaps, plane: int, sign: int) -> Ragged:
     """The regions that edges enclose, without those edges and with them."""
     found = []
     for share in 0.08, 0.25:
-        edges = view.masked(
-            fill_gaps(view.edges, max(0.5 * view.floor(plane), share * float(view.edges.max())))
+        edges = maps.masked(
+            fill_gaps(maps.edges, max(0.5 * maps.floor(plane), share * float(maps.edges.max())))
         )
         found += [silhouettes(edges), level_sets(edges.astype(np.float32), 0.9, filled=True)]
     return Ragged.concat(found)
 
 
-def _texture(view: TileMaps, plane: int, sign: int) -> Ragged:
-    return level_sets(view.masked(distribution_gap(view.raw[plane], 7, 33)), 0.36, filled=True)
+def _texture(maps: TileMaps, plane: int, sign: int) -> Ragged:
+    return level_sets(maps.masked(distribution_gap(maps.raw[plane], 7, 33)), 0.36, filled=True)
 
 
-def _pieces(view: TileMaps, mask: Bools) -> Ragged:
-    return connect(row_runs(view.masked(mask))[0])
+def _pieces(maps: TileMaps, mask: Bools) -> Ragged:
+    return connect(row_runs(maps.masked(mask))[0])
 
 
 _PROPOSERS: dict[str, Callable[[TileMaps, int, int], Ragged]] = {
@@ -69,7 +69,7 @@ _PROPOSERS: dict[str, Callable[[TileMaps, int, int], Ragged]] = {
     "frames": _frames,
     "edges": _edges,
     "texture": _texture,
-    "basins": lambda view, plane, sign: view.pointers.pieces(),
+    "flow": lambda maps, plane, sign: maps.flow.pieces(),
 }
 
 SOURCES = (
@@ -81,14 +81,14 @@ SOURCES = (
         for plane in (1, 2)
         for sign in (1, -1)
     ),
-    Source("basins", 0, 0),
+    Source("flow", 0, 0),
 )
 """All the ways to propose. Models refer to them by position, so new ones go at the end."""
 
 
-def propose(view: TileMaps, sources: Sequence[int]) -> Iterator[tuple[int, Ragged]]:
+def propose(maps: TileMaps, sources: Sequence[int]) -> Iterator[tuple[int, Ragged]]:
     """What each of the numbered sources offers."""
     for number in sources:
         name, plane, sign = SOURCES[number]
-        if plane < len(view.planes) and (not plane or np.ptp(view.planes[plane]) > 2 * view.floor(plane)):
-            yield number, _PROPOSERS[name](view, plane, sign)
+        if plane < len(maps.planes) and (not plane or np.ptp(maps.planes[plane]) > 2 * maps.floor(plane)):
+            yield number, _PROPOSERS[name](maps, plane, sign)

@@ -1,4 +1,4 @@
-"""The cells of every level of a picture, ready to be sent to a worker."""
+"""The tiles of every level of a picture, ready to be sent to a worker."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from shapesight.core.pool import Mapper
 from shapesight.core.types import Box, Floats
 from shapesight.detect.candidates import Candidates
 from shapesight.detect.image.planes import Planes, halve
-from shapesight.detect.image.tiles import cells, widen
+from shapesight.detect.image.tiles import tile_boxes, widen
 from shapesight.detect.image.tone import Tone
 from shapesight.detect.propose.flow import Network
 from shapesight.detect.propose.gather import REACH, gather
@@ -22,10 +22,10 @@ _SMALLEST = 100  # Halving stops once the longer side is below this.
 
 @dataclass(frozen=True, eq=False)
 class PyramidTile:
-    """One cell of one level, with its margin. Boxes are in that level's pixels."""
+    """One tile of one level, with its margin. Boxes are in that level's pixels."""
 
     level: int
-    cell: Box
+    core: Box
     window: Box
     size: tuple[int, int]
     source: Planes | Floats
@@ -34,20 +34,20 @@ class PyramidTile:
     def read(self) -> Floats:
         return self.source.read(self.window, self.level) if isinstance(self.source, Planes) else self.source
 
-    def view(self, network: Network) -> TileMaps:
+    def maps(self, network: Network) -> TileMaps:
         return TileMaps.of(self.read(), self.level, self.tone, network)
 
-    def gather(self, view: TileMaps, sources: Sequence[int]) -> Candidates:
-        """The cell's candidates, counted from the window's corner."""
+    def gather(self, maps: TileMaps, sources: Sequence[int]) -> Candidates:
+        """The tile's candidates, counted from the window's corner."""
         x0, y0, x1, y1 = self.window
         # One that reaches a side of the window, other than the picture's edge, may go on beyond it.
         closed = x0 + (x0 > 0), y0 + (y0 > 0), x1 - (x1 < self.size[0]), y1 - (y1 < self.size[1])
-        cell, within = ((a - x0, b - y0, c - x0, d - y0) for a, b, c, d in (self.cell, closed))
-        return gather(view, cell, within, sources)
+        core, within = ((a - x0, b - y0, c - x0, d - y0) for a, b, c, d in (self.core, closed))
+        return gather(maps, core, within, sources)
 
     @property
     def pixels(self) -> int:
-        return (self.cell[2] - self.cell[0]) * (self.cell[3] - self.cell[1])
+        return (self.core[2] - self.core[0]) * (self.core[3] - self.core[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,15 +64,15 @@ class Pyramid:
             top += 1
         return range(top, -1, -1)
 
-    def patches(self, level: int) -> list[PyramidTile]:
-        return [self.patch(level, cell, REACH) for cell in cells(*self.planes.size(level))]
+    def tiles(self, level: int) -> list[PyramidTile]:
+        return [self.tile(level, core, REACH) for core in tile_boxes(*self.planes.size(level))]
 
-    def patch(self, level: int, cell: Box, margin: int) -> PyramidTile:
+    def tile(self, level: int, core: Box, margin: int) -> PyramidTile:
         size, kept = self.planes.size(level), self._kept.get(level) if level else None
-        x0, y0, x1, y1 = window = widen(cell, margin, *size)
+        x0, y0, x1, y1 = window = widen(core, margin, *size)
         source = self.planes if kept is None else kept[:, y0:y1, x0:x1]
-        # Cells overlap a little, so that an object on their bound has all its candidates in one of them.
-        return PyramidTile(level, widen(cell, 4, *size), window, size, source, self.tone)
+        # Tiles overlap a little, so that an object on their bound has all its candidates in one of them.
+        return PyramidTile(level, widen(core, 4, *size), window, size, source, self.tone)
 
     @cached_property
     def _kept(self) -> dict[int, Floats]:

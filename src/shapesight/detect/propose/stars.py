@@ -19,33 +19,33 @@ _LANES = 128
 _BEND = 0.09  # The price of one step in or out between neighbouring rays, against an edge worth 1.
 
 
-def star_contours(view: TileMaps, plane: int, sign: int) -> Ragged:
+def star_contours(maps: TileMaps, plane: int, sign: int) -> Ragged:
     """For each blob, the contour that follows its edge best, found by dynamic programming over rays."""
-    sigmas = (2.2, 3.2) if view.level else (1.1, 1.6, 2.2, 3.2)
-    found = [_blobs(view, plane, sign, sigma) for sigma in sigmas]
+    sigmas = (2.2, 3.2) if maps.level else (1.1, 1.6, 2.2, 3.2)
+    found = [_blobs(maps, plane, sign, sigma) for sigma in sigmas]
     centres = np.concatenate(found)
     radii = np.repeat(np.array(sigmas, np.float32) * 2, [len(each) for each in found])
     for _ in range(2):  # A peak can lie off centre, so look again from the middle of the first contour.
         steps = np.concatenate(
-            [_best_loops(view.planes[plane], sign, *each) for each in _lanes(centres, radii)]
+            [_best_loops(maps.planes[plane], sign, *each) for each in _lanes(centres, radii)]
         )
         reach = np.sqrt(_RADII[1:] * _RADII[:-1])[steps]
         reach = (2 * reach + np.roll(reach, 1, axis=1) + np.roll(reach, -1, axis=1)) / 4
         rings = centres[:, None] + radii[:, None] * reach * _RAYS
         centres = centres + 1.5 * (rings.mean(axis=1) - centres)
-    height, width = view.shape
+    height, width = maps.shape
     points = np.column_stack([rings.real.ravel().clip(0, width), rings.imag.ravel().clip(0, height)])
     offsets = np.arange(len(rings) + 1)
     return rasterise(Outlines(Ragged(points.astype(np.float64), offsets * len(_RAYS)), offsets))
 
 
-def _blobs(view: TileMaps, plane: int, sign: int, sigma: float) -> np.ndarray:
+def _blobs(maps: TileMaps, plane: int, sign: int, sigma: float) -> np.ndarray:
     """The peaks of a difference of Gaussians, as complex ``x + iy``."""
-    narrow, wide = view.blur(plane, sigma), view.blur(plane, 2 * sigma)
-    response = np.pad(view.masked(narrow - wide if sign > 0 else wide - narrow), 1)
+    narrow, wide = maps.blur(plane, sigma), maps.blur(plane, 2 * sigma)
+    response = np.pad(maps.masked(narrow - wide if sign > 0 else wide - narrow), 1)
     # Noise falls with smoothing, but not texture: the response's own spread says how much of it there is.
     usual = 1.5 * np.median(np.abs(response[1:-1:5, 1:-1:5]))
-    least = max(0.16 * view.floor(plane), min(3 * usual, max(0.5 * view.floor(plane), 0.03)))
+    least = max(0.16 * maps.floor(plane), min(3 * usual, max(0.5 * maps.floor(plane), 0.03)))
     flat, width = response.ravel(), response.shape[1]
     at = np.flatnonzero(flat > least)
     for step in 1, width, width - 1, width + 1:

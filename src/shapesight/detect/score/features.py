@@ -34,8 +34,8 @@ Features = dict[str, Array]
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
-    """Where candidates lie and how they differ from their ground.
+class FullFeatures:
+    """Where candidates lie and how they differ from their background.
 
     Attributes
     ----------
@@ -54,39 +54,39 @@ class Reading:
     features: Features
 
 
-def glance(view: TileMaps, candidates: Candidates) -> Features:
+def cheap_features(maps: TileMaps, candidates: Candidates) -> Features:
     """The few features that cost next to nothing, by which most candidates are turned away."""
     runs, edge = candidates.runs, candidates["edge"]
     bounds, area = boxes(runs), areas(runs)
     width, height = (bounds[:, 2:] - bounds[:, :2]).T
     nodes = ((bounds[:, :2] + bounds[:, 2:]) / (2 * PITCH) + 0.5) @ np.array([1, 1j])
     calm, busy = (
-        sample(each[None], nodes[None])[0] for each in quantile_nodes(view.edges, view.valid, (0.5, 0.9))
+        sample(each[None], nodes[None])[0] for each in quantile_nodes(maps.edges, maps.valid, (0.5, 0.9))
     )
     y, x0, x1 = runs.values.T
-    spine = np.add.reduceat(view.edges[y, (x0 + x1) // 2], runs.offsets[:-1]) / runs.sizes
+    spine = np.add.reduceat(maps.edges[y, (x0 + x1) // 2], runs.offsets[:-1]) / runs.sizes
     return {
         "level": np.minimum(candidates["level"], 2),
         "votes": candidates["votes"],
         **_source_features(candidates["sources"]),
-        **box_agreement(view.pointers, bounds),
+        **box_agreement(maps.flow, bounds),
         "area": area,
         "fill": area / (width * height),
         "broken": runs.sizes / height,
         "thick": area / np.maximum(width, height),
         "edge": edge,
-        "over_quiet": edge / view.quiet[0],
+        "over_quiet": edge / maps.quiet[0],
         "over_calm": edge / (calm + _TINY),
         "over_busy": edge / (busy + _TINY),
         "over_spine": edge / (spine + _TINY),
     }
 
 
-def read_candidates(view: TileMaps, candidates: Candidates) -> Reading:
+def full_features(maps: TileMaps, candidates: Candidates) -> FullFeatures:
     """Measure candidates whose runs are in the window's coordinates."""
     outlines = mask_outlines(pixel_edges(candidates.runs))
     geometry = measure_outlines(outlines)
-    points, normals, cut = _edge_points(outlines, view)
+    points, normals, cut = _edge_points(outlines, maps)
     thickness = (2 * geometry["area"] / geometry["perimeter"]).astype(np.float32)
     reach = _PIXELS + thickness[:, None] * _THICKNESSES
     rays = points[:, None] + normals[:, None] * reach[..., None]
@@ -96,16 +96,16 @@ def read_candidates(view: TileMaps, candidates: Candidates) -> Reading:
         np.complex64
     )
 
-    inside = np.stack([sample(plane[None], interior).mean(axis=1) for plane in view.planes], axis=1)
-    outside = np.stack([_median(sample(plane[None], rays[:, _BEYOND])) for plane in view.planes], axis=1)
+    inside = np.stack([sample(plane[None], interior).mean(axis=1) for plane in maps.planes], axis=1)
+    outside = np.stack([_median(sample(plane[None], rays[:, _BEYOND])) for plane in maps.planes], axis=1)
     contrast = np.linalg.norm(inside - outside, axis=1) + _TINY
     direction = (inside - outside) / contrast[:, None]
-    ground = (outside * direction).sum(axis=1) / contrast
+    background = (outside * direction).sum(axis=1) / contrast
 
-    def relative(where: Array, planes: Floats = view.planes) -> Floats:
-        """0 on the ground beside the candidate, and 1 on the candidate."""
+    def relative(where: Array, planes: Floats = maps.planes) -> Floats:
+        """0 on the background beside the candidate, and 1 on the candidate."""
         values = sample(planes, where, direction / contrast[:, None])
-        values -= ground.reshape(-1, *[1] * (values.ndim - 1))
+        values -= background.reshape(-1, *[1] * (values.ndim - 1))
         return values
 
     crosswise = 1j * axes * (geometry["axis_minor"] / geometry["axis_major"]).astype(np.float32)
@@ -117,18 +117,18 @@ def read_candidates(view: TileMaps, candidates: Candidates) -> Reading:
         "cut": cut,
         "thickness": thickness,
         "contrast": contrast,
-        **_colour_features(view, direction),
+        **_colour_features(maps, direction),
         **_shape_features(geometry, outlines, points - centres[:, None], normals),
         **_profile_features(relative(rays), thickness),
         **_interior_features(relative(interior), relative(cross)),
-        **_texture_features(view, interior, rays, contrast),
-        **_ground_features(view, centres, direction, contrast, ground),
-        **inner_agreement(view.pointers, centres, geometry["area"], interior, cross[:, 0]),
-        **edge_agreement(view.pointers, normals, rays[:, _UNDER], rays[:, _BEYOND]),
+        **_texture_features(maps, interior, rays, contrast),
+        **_background_features(maps, centres, direction, contrast, background),
+        **inner_agreement(maps.flow, centres, geometry["area"], interior, cross[:, 0]),
+        **edge_agreement(maps.flow, normals, rays[:, _UNDER], rays[:, _BEYOND]),
     }
-    features["shading"] = _shading(view, interior, inside, direction) / contrast
+    features["shading"] = _shading(maps, interior, inside, direction) / contrast
     features["significance"] = features["over_noise"] * np.sqrt(geometry["area"])
-    return Reading(centres, axes, inside, outside, direction, features)
+    return FullFeatures(centres, axes, inside, outside, direction, features)
 
 
 def as_rows(features: Features) -> Floats:
@@ -149,16 +149,16 @@ def _quantiles(values: Floats, *shares: float) -> list[Floats]:
     ]
 
 
-def _edge_points(outlines: Outlines, view: TileMaps) -> tuple[Array, Array, Floats]:
+def _edge_points(outlines: Outlines, maps: TileMaps) -> tuple[Array, Array, Floats]:
     """Points spread over each outer outline, their normals, and the share that the picture's edge makes."""
     rings = outlines.rings
     z = rings.values.astype(np.float32).view(np.complex64)[:, 0]
     ring_of = rings.owners
     outer = (outlines.ring_areas() > 0)[ring_of]
-    height, width = view.shape
+    height, width = maps.shape
     free = outer & (z.real > 0.3) & (z.imag > 0.3) & (z.real < width - 0.3) & (z.imag < height - 0.3)
-    if view.valid is not None:
-        free &= sample(view.valid[None].astype(np.float32), z[None])[0] > 0.8
+    if maps.valid is not None:
+        free &= sample(maps.valid[None].astype(np.float32), z[None])[0] > 0.8
     starts = outlines.points.offsets
     all_outer, all_free = (np.diff(offsets_of(mask)[starts]) for mask in (outer, free))
     free[starts[:-1][all_free == 0]] = True
@@ -187,14 +187,14 @@ def _source_features(sources: Array) -> Features:
     return {f"by_{name}": (sources & mask) != 0 for name, mask in masks.items()}
 
 
-def _colour_features(view: TileMaps, direction: Floats) -> Features:
-    """Hues times the grey contrast, so that a negative has the same: darker and bluer, on a pink ground."""
+def _colour_features(maps: TileMaps, direction: Floats) -> Features:
+    """Hues times the grey contrast, so that a negative has the same: darker and bluer, on pink."""
     grey, *hues = with_colour(direction).T
-    grounds = with_colour(np.array([view.tone.ground]))[0, 1:]
+    backgrounds = with_colour(np.array([maps.tone.background]))[0, 1:]
     return {
         "colourful": 1 - grey**2,
         **{f"hue_{index}": grey * hue for index, hue in enumerate(hues)},
-        **{f"ground_hue_{index}": grey * hue for index, hue in enumerate(grounds)},
+        **{f"background_hue_{index}": grey * hue for index, hue in enumerate(backgrounds)},
     }
 
 
@@ -203,7 +203,7 @@ def _shape_features(geometry: Features, outlines: Outlines, spokes: Array, norma
     holes = np.bincount(outlines.owners, np.maximum(-outlines.ring_areas(), 0), len(area))
     bays = np.maximum(geometry["area_convex"] - area - holes, 0)
     turns = np.roll(normals, -1, axis=1) * normals.conj()
-    dents = np.sort(turns.imag)
+    concavities = np.sort(turns.imag)
     # A neck brings together two points that lie far apart along the outline.
     chords = np.min(
         [np.abs(spokes - np.roll(spokes, step, axis=1)).min(axis=1) / step for step in (8, 10, 12)], axis=0
@@ -221,8 +221,8 @@ def _shape_features(geometry: Features, outlines: Outlines, spokes: Array, norma
         "holes": geometry["holes"],
         "hole_share": holes / (area + holes),
         "lopsided": np.sqrt(geometry["hu_3"]),
-        "dent": dents[:, 0],
-        "second_dent": dents[:, 1],
+        "concavity": concavities[:, 0],
+        "second_concavity": concavities[:, 1],
         "corner": turns.real.min(axis=1),
         "wiggle": np.abs(turns.imag).sum(axis=1),
         "neck": chords * 12 / geometry["width"],
@@ -281,8 +281,8 @@ def _interior_features(inside: Floats, cross: Floats) -> Features:
     }
 
 
-def _texture_features(view: TileMaps, interior: Array, rays: Array, contrast: Floats) -> Features:
-    edges, grain = view.edges[None], view.grain[None]
+def _texture_features(maps: TileMaps, interior: Array, rays: Array, contrast: Floats) -> Features:
+    edges, grain = maps.edges[None], maps.grain[None]
     on_edge = sample(edges, (rays[:, _IN] + rays[:, _OUT]) / 2)
     strength = on_edge.mean(axis=1) + _TINY
     within, beside = (
@@ -297,40 +297,41 @@ def _texture_features(view: TileMaps, interior: Array, rays: Array, contrast: Fl
         "edge_within_top": sample(edges, interior).max(axis=1) / strength,
         "edge_beside": _median(beside) / strength,
         "edge_beside_mean": beside.mean(axis=1) / strength,
-        "edge_usual": np.median(view.edges[::5, ::5]) / strength,
+        "edge_usual": np.median(maps.edges[::5, ::5]) / strength,
         "grain": grain_in / contrast,
         "grain_ratio": grain_in / grain_out,
         "grain_outside": grain_out / contrast,
     }
 
 
-def _ground_features(
-    view: TileMaps, centres: Array, direction: Floats, contrast: Floats, ground: Floats
+def _background_features(
+    maps: TileMaps, centres: Array, direction: Floats, contrast: Floats, background: Floats
 ) -> Features:
-    """Whether the ground beside a candidate is the picture's ground: beside a gap or a hole it is not."""
+    """Whether what lies beside a candidate is the picture's background: beside a gap or hole it is not."""
     nodes = (centres / PITCH + 0.5 + 0.5j)[:, None]
     low, middle, high = (
-        sample(view.grounds[which], nodes, direction)[:, 0] / contrast - ground
+        sample(maps.backgrounds[which], nodes, direction)[:, 0] / contrast - background
         for which in (LOW, MIDDLE, HIGH)
     )
-    noise = sample(view.noise, nodes, direction**2)[:, 0] + _TINY
-    quiet = (direction**2 * view.quiet).sum(axis=1) + _TINY
+    noise = sample(maps.noise, nodes, direction**2)[:, 0] + _TINY
+    quiet = (direction**2 * maps.quiet).sum(axis=1) + _TINY
     return {
-        "ground_low": np.minimum(low, high),
-        "ground_middle": middle,
-        "ground_high": np.maximum(low, high),
-        "ground_whole": (direction * np.array(view.tone.ground, np.float32)).sum(axis=1) / contrast - ground,
-        "lean": direction[:, 0] * view.tone.lean,
+        "background_low": np.minimum(low, high),
+        "background_middle": middle,
+        "background_high": np.maximum(low, high),
+        "background_whole": (direction * np.array(maps.tone.background, np.float32)).sum(axis=1) / contrast
+        - background,
+        "lean": direction[:, 0] * maps.tone.lean,
         "over_noise": contrast / noise,
         "over_quiet": contrast / quiet,
         "noisy_place": noise / quiet,
     }
 
 
-def _shading(view: TileMaps, interior: Array, inside: Floats, direction: Floats) -> Floats:
+def _shading(maps: TileMaps, interior: Array, inside: Floats, direction: Floats) -> Floats:
     """How much the inside varies in colours other than that of the contrast: two things, not one."""
-    if len(view.planes) == 1:
+    if len(maps.planes) == 1:
         return np.zeros(len(interior), np.float32)
-    offsets = np.stack([sample(plane[None], interior) for plane in view.planes], axis=1) - inside[..., None]
+    offsets = np.stack([sample(plane[None], interior) for plane in maps.planes], axis=1) - inside[..., None]
     along = (offsets * direction[..., None]).sum(axis=1)
     return np.sqrt(np.maximum((offsets**2).sum(axis=1) - along**2, 0).mean(axis=1))

@@ -12,12 +12,16 @@ from shapesight.core.types import Array, Floats
 from shapesight.detect.candidates import Candidates
 from shapesight.detect.detector import HALFWAY
 from shapesight.detect.image.planes import with_colour
-from shapesight.detect.overlaps import Overlaps, find_overlaps, select
+from shapesight.detect.overlaps import Overlaps, find_overlaps, suppress_overlaps
 from shapesight.detect.propose.proposers import SOURCES
 from shapesight.detect.propose.pyramid import Pyramid, PyramidTile
 from shapesight.detect.score.context import CARRIED, context_features
-from shapesight.detect.score.features import Reading, as_rows, glance, read_candidates
-from shapesight.detect.score.high_contrast import completed, is_evident, may_be_evident
+from shapesight.detect.score.features import FullFeatures, as_rows, cheap_features, full_features
+from shapesight.detect.score.high_contrast import (
+    is_high_contrast,
+    may_be_high_contrast,
+    with_missed_components,
+)
 from shapesight.learn.logistic import sigmoid
 from shapesight.learn.trees import BoostedTrees
 from shapesight.learn.unet import UNet
@@ -25,7 +29,7 @@ from shapesight.learn.unet import UNet
 FITTED = Path(__file__).with_name("default_scorer.npz")
 GATE, WORTH_KEEPING = 0.007, 0.03
 _CUT = 0.55
-_FORESTS = "gate", "first", "exact", "real"
+_TREE_SETS = "gate", "first", "exact", "real"
 
 
 class Scorer(Protocol):
@@ -37,13 +41,13 @@ class Scorer(Protocol):
 
     @property
     def height(self) -> float:
-        """Where outlines run, from the ground's level, 0, to the object's, 1. At 0 they stay as proposed."""
+        """Where outlines run, from the background's level, 0, to the object's, 1. At 0 they do not move."""
 
     def levels(self, pyramid: Pyramid) -> Iterable[int]:
         """The levels to search, the coarsest first."""
 
-    def look(self, patch: PyramidTile) -> Candidates:
-        """A cell's likely candidates, in the coordinates of their level."""
+    def score_tile(self, tile: PyramidTile) -> Candidates:
+        """A tile's likely candidates, in the coordinates of their level."""
 
     def choose(self, candidates: Candidates) -> Candidates:
         """The objects among all the likely candidates of a picture, each with its ``score``."""
@@ -58,10 +62,11 @@ class DefaultScorer:
     network
         Points each pixel to the middle of its object.
     gate, first
-        Trees for a glance at every proposal, and for a close look at those that pass.
+        Trees for the cheap features of every proposal, and for the full features of those that pass.
     exact, real
-        Trees for a second look at each among the picture's others: whether its outline is just right,
-        which ranks it among its rivals; and whether it is an object at all, which is its score.
+        Trees that rescore each among the picture's others: whether its outline is just right,
+        which is its ``mask_score`` and orders non-maximum suppression; and whether it is an object at
+        all, which is its ``score``.
     """
 
     network: UNet
@@ -72,39 +77,45 @@ class DefaultScorer:
     names: tuple[str, ...] = ()
     height: float = HALFWAY
 
-    def look(self, patch: PyramidTile) -> Candidates:
-        view = patch.view(self.network)
-        candidates = patch.gather(view, range(len(SOURCES)))
-        glanced = glance(view, candidates)
-        candidates = candidates.take((chances(self.gate, as_rows(glanced)) > GATE) | may_be_evident(glanced))
-        reading = read_candidates(view, candidates)
-        likely = summarised(candidates, reading, chances(self.first, as_rows(reading.features)))
-        likely = likely.with_columns(
-            evident=is_evident(reading.features), inside=reading.inside, outside=reading.outside
+    def score_tile(self, tile: PyramidTile) -> Candidates:
+        maps = tile.maps(self.network)
+        candidates = tile.gather(maps, range(len(SOURCES)))
+        cheap = cheap_features(maps, candidates)
+        candidates = candidates.take(
+            (predict(self.gate, as_rows(cheap)) > GATE) | may_be_high_contrast(cheap)
         )
-        return likely.take((likely["chance"] > WORTH_KEEPING) | likely["evident"]).moved(*patch.window[:2])
+        full = full_features(maps, candidates)
+        likely = with_context_columns(candidates, full, predict(self.first, as_rows(full.features)))
+        likely = likely.with_columns(
+            high_contrast=is_high_contrast(full.features), inside=full.inside, outside=full.outside
+        )
+        return likely.take((likely["probability"] > WORTH_KEEPING) | likely["high_contrast"]).moved(
+            *tile.window[:2]
+        )
 
     def levels(self, pyramid: Pyramid) -> Iterable[int]:
         return pyramid.levels
 
     def choose(self, candidates: Candidates) -> Candidates:
         overlaps = find_overlaps(candidates)
-        scored = self.conclude(candidates, overlaps)
-        chosen = scored.take(select(scored["rank"], overlaps, scored["score"] >= _CUT))
-        return completed(chosen, scored.take(scored["evident"]))
+        scored = self.rescore(candidates, overlaps)
+        chosen = scored.take(suppress_overlaps(scored["mask_score"], overlaps, scored["score"] >= _CUT))
+        return with_missed_components(chosen, scored.take(scored["high_contrast"]))
 
-    def conclude(self, candidates: Candidates, overlaps: Overlaps) -> Candidates:
-        """Add the final ``score`` and ``rank``, from 0 to 1, to all the candidates of a picture."""
+    def rescore(self, candidates: Candidates, overlaps: Overlaps) -> Candidates:
+        """Add the final ``score`` and ``mask_score``, from 0 to 1, to all the candidates of a picture."""
         if not len(candidates):
-            return candidates.with_columns(score=candidates["chance"], rank=candidates["chance"])
-        rows = as_rows(context_features(candidates, overlaps, candidates["chance"]))
-        return candidates.with_columns(score=chances(self.real, rows), rank=chances(self.exact, rows))
+            return candidates.with_columns(
+                score=candidates["probability"], mask_score=candidates["probability"]
+            )
+        rows = as_rows(context_features(candidates, overlaps, candidates["probability"]))
+        return candidates.with_columns(score=predict(self.real, rows), mask_score=predict(self.exact, rows))
 
     def to_arrays(self) -> dict[str, Any]:
         parts: tuple[UNet | BoostedTrees, ...] = self.network, self.gate, self.first, self.exact, self.real
         return {
             f"{name}.{key}": each
-            for name, part in zip(("network", *_FORESTS), parts, strict=True)
+            for name, part in zip(("network", *_TREE_SETS), parts, strict=True)
             for key, each in part.to_arrays().items()
         }
 
@@ -113,7 +124,7 @@ class DefaultScorer:
         def part(name: str) -> dict[str, Any]:
             return {k.partition(".")[2]: v for k, v in arrays.items() if k.startswith(name + ".")}
 
-        gate, first, exact, real = (BoostedTrees.from_arrays(part(name)) for name in _FORESTS)
+        gate, first, exact, real = (BoostedTrees.from_arrays(part(name)) for name in _TREE_SETS)
         return cls(UNet.from_arrays(part("network")), gate, first, exact, real)
 
 
@@ -125,14 +136,14 @@ def default_scorer() -> DefaultScorer:
         )
 
 
-def chances(forest: BoostedTrees, rows: Array) -> Floats:
-    return sigmoid(forest.log_odds(rows))
+def predict(trees: BoostedTrees, rows: Array) -> Floats:
+    return sigmoid(trees.logits(rows))
 
 
-def summarised(candidates: Candidates, reading: Reading, chance: Floats) -> Candidates:
-    """The candidates with what the second look needs of the first."""
-    carried = as_rows({name: reading.features[name] for name in CARRIED})
-    thickness = reading.features["thickness"] * 2.0 ** candidates["level"]
+def with_context_columns(candidates: Candidates, full: FullFeatures, probability: Floats) -> Candidates:
+    """The candidates with the columns that rescoring in context reads."""
+    carried = as_rows({name: full.features[name] for name in CARRIED})
+    thickness = full.features["thickness"] * 2.0 ** candidates["level"]
     return candidates.with_columns(
-        chance=chance, thickness=thickness, carried=carried, direction=with_colour(reading.direction)
+        probability=probability, thickness=thickness, carried=carried, direction=with_colour(full.direction)
     )

@@ -21,15 +21,15 @@ def split_clumps(clumps: Ragged, outlines: Outlines | None = None) -> tuple[Ragg
 
     ``outlines`` are the clumps' ``mask_outlines``, if those are at hand.
     """
-    dents = Concavities.of(mask_outlines(pixel_edges(clumps)) if outlines is None else outlines)
-    pairs, places = dents.facing(_LONGEST, _COSINE), dents.places
-    pairs = pairs[dents.are_necks(pairs)]
-    pairs = pairs[~_crossed(places[pairs], dents.owners[pairs[:, 0]])]
-    # A dent is cut from once: a chord must be the shortest at both its ends.
+    concavities = Concavities.of(mask_outlines(pixel_edges(clumps)) if outlines is None else outlines)
+    pairs, places = concavities.facing(_LONGEST, _COSINE), concavities.places
+    pairs = pairs[concavities.are_necks(pairs)]
+    pairs = pairs[~_crossed(places[pairs], concavities.owners[pairs[:, 0]])]
+    # A concavity is cut from once: a chord must be the shortest at both its ends.
     shortest, rows = np.full(len(places), len(pairs)), np.arange(len(pairs))[:, None]
     np.minimum.at(shortest, pairs, rows)
     pairs = pairs[(shortest[pairs] == rows).all(axis=1)]
-    return cut_along(clumps, places[pairs], dents.owners[pairs[:, 0]])
+    return cut_along(clumps, places[pairs], concavities.owners[pairs[:, 0]])
 
 
 def cut_along(clumps: Ragged, chords: Array, owners: Ints) -> tuple[Ragged, Ints]:
@@ -71,8 +71,8 @@ def _crossed(chords: Array, owners: Ints) -> Bools:
     def straddles(one: Ints, other: Ints) -> Bools:
         return ((chords[other] - chords[one, :1]) * ways[one, None].conj()).imag.prod(axis=1) < -1e-6
 
-    rival = (owners[a] == owners[b]) & (np.abs(ways[b]) < 1.3 * np.abs(ways[a]))
-    return np.bincount(a[rival & straddles(a, b) & straddles(b, a)], minlength=len(chords)) > 0
+    comparable = (owners[a] == owners[b]) & (np.abs(ways[b]) < 1.3 * np.abs(ways[a]))
+    return np.bincount(a[comparable & straddles(a, b) & straddles(b, a)], minlength=len(chords)) > 0
 
 
 def _cut_sheet(mask: Bools, chords: Array) -> Ragged:

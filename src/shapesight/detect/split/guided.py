@@ -1,7 +1,7 @@
 """Letting examples choose how touching objects are cut apart.
 
 Only objects that fit no example are reconsidered. One is joined to a neighbour if the two together
-are known, or cut between two of its dents if that leaves known parts.
+are known, or cut between two of its concavities if that leaves known parts.
 """
 
 from collections.abc import Callable
@@ -26,15 +26,15 @@ Judge = Callable[[Outlines], Floats]
 _CHORDS, _LONGEST = 10, 6.0  # The most that are tried on one object, and their length in thicknesses.
 _LEAST_SHARE = 0.06  # A smaller part is a bump, not an object.
 _MOST_PARTS = 6
-_TRIES = 200  # In one cell. With more strangers than this, the examples are not of this picture.
+_TRIES = 200  # In one tile. With more strangers than this, the examples are not of this picture.
 
 
-def recut(objects: Objects, judge: Judge) -> tuple[Ragged, Ints] | None:
+def declump_by_examples(objects: Objects, judge: Judge) -> tuple[Ragged, Ints] | None:
     """Better objects and the row that each came from, or None if the examples change nothing."""
-    # An object with no dents and no neighbour can be neither cut nor joined, so it need not be judged.
-    dents, bounds = Concavities.of(objects.outlines), boxes(objects.runs)
+    # An object with no concavities and no neighbour can be neither cut nor joined, so it need not be judged.
+    concavities, bounds = Concavities.of(objects.outlines), boxes(objects.runs)
     strange = np.bincount(touching_pairs(bounds, bounds)[0], minlength=len(objects)) > 1
-    strange[dents.owners[dents.facing(_LONGEST, 0.0)[:, 0]]] = True
+    strange[concavities.owners[concavities.facing(_LONGEST, 0.0)[:, 0]]] = True
     strange[strange] = judge(objects.outlines.take(np.flatnonzero(strange))) > 1
     if not strange.any() or strange.sum() > _TRIES:
         return None
@@ -84,9 +84,9 @@ def _known_parts(clump: Ragged, judge: Judge, most: int) -> Ragged | None:
 
 
 def _halves(clump: Ragged, outlines: Outlines) -> Ragged:
-    """Two sizeable pieces for each of the shortest chords between dents; or for two that part it together."""
-    dents = Concavities.of(outlines)
-    chords = dents.places[dents.facing(_LONGEST, 0.0)[:_CHORDS]]
+    """Two sizeable pieces for each of the shortest chords; or for two chords that part it together."""
+    concavities = Concavities.of(outlines)
+    chords = concavities.places[concavities.facing(_LONGEST, 0.0)[:_CHORDS]]
     # Objects that touch twice enclose a hole.
     twice = list(combinations(range(min(len(chords), 4)), 2)) * (len(outlines.rings) > 1)
     tries = [(row,) for row in range(len(chords))] + twice

@@ -1,1 +1,1 @@
-"""Learning from annotated scenes which candidates are objects, and their names."""
+"""Learning from annotated pictures which candidates are objects, and their names."""

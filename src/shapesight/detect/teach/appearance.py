@@ -12,7 +12,7 @@ from shapesight.detect.candidates import Candidates
 from shapesight.detect.image.planes import with_colour
 from shapesight.detect.image.sampling import sample
 from shapesight.detect.propose.maps import TileMaps
-from shapesight.detect.score.features import Features, Reading
+from shapesight.detect.score.features import Features, FullFeatures
 from shapesight.filters.edges import gradient
 from shapesight.filters.texture import texture_maps
 
@@ -25,36 +25,35 @@ _SPOKES = np.exp(2j * np.pi * np.arange(_ANGLES) / _ANGLES).astype(np.complex64)
 _TINY = np.float32(1e-6)
 
 
-def appearance(view: TileMaps, candidates: Candidates, reading: Reading) -> Features:
+def appearance(maps: TileMaps, candidates: Candidates, full: FullFeatures) -> Features:
     bounds = boxes(candidates.runs).astype(np.float32)
     corner, sides = (part[:, 0] + 1j * part[:, 1] for part in (bounds[:, :2], bounds[:, 2:] - bounds[:, :2]))
     middle, radius = corner + sides / 2, np.maximum(sides.real, sides.imag) / 2
-    points = ((middle + reading.centres) / 2)[:, None, None] + radius[:, None, None] * (
+    points = ((middle + full.centres) / 2)[:, None, None] + radius[:, None, None] * (
         _RINGS[:, None] * _SPOKES
     )
-    grey = sample(view.planes[:1], points)
-    dx, dy = (sample(slope[None], points) for slope in gradient(view.planes[0]))
+    grey = sample(maps.planes[:1], points)
+    dx, dy = (sample(slope[None], points) for slope in gradient(maps.planes[0]))
     features = {
-        "size": np.sqrt(areas(candidates.runs)) * 2**view.level,
-        "span": radius * 2**view.level,
-        "off_centre": np.abs(middle - reading.centres) / radius,
-        **_colours(view, reading),
-        **_pattern(grey, reading.axes),
+        "size": np.sqrt(areas(candidates.runs)) * 2**maps.level,
+        "span": radius * 2**maps.level,
+        "off_centre": np.abs(middle - full.centres) / radius,
+        **_colours(maps, full),
+        **_pattern(grey, full.axes),
         **_slopes(dx + 1j * dy),
     }
-    for name, image in texture_maps(view.planes[0], 4.0)._asdict().items():
+    for name, image in texture_maps(maps.planes[0], 4.0)._asdict().items():
         values = sample(image[None], points[:, ::2, ::4])
-        scale = view.tone.span if name in ("deviation", "roughness") else 1
+        scale = maps.tone.span if name in ("deviation", "roughness") else 1
         features[f"{name}_inside"] = values[:, :2].mean(axis=(1, 2)) * scale
         features[f"{name}_terrain"] = np.sort(values[:, -1])[:, 2] * scale
     return features
 
 
-def _colours(view: TileMaps, reading: Reading) -> Features:
+def _colours(maps: TileMaps, full: FullFeatures) -> Features:
     """In the picture's own values, and as hue and ratio, which the strength of the light does not change."""
     inside, outside = (
-        with_colour(each) * view.tone.span + [view.tone.offset, 0, 0]
-        for each in (reading.inside, reading.outside)
+        with_colour(each) * maps.tone.span + [maps.tone.offset, 0, 0] for each in (full.inside, full.outside)
     )
     features = {
         "ratio": (inside[:, 0] - outside[:, 0]) / (np.abs(inside[:, 0]) + np.abs(outside[:, 0]) + _TINY)
@@ -65,7 +64,7 @@ def _colours(view: TileMaps, reading: Reading) -> Features:
     features.update(
         {f"hue_step_{i}": features[f"inside_hue_{i}"] - features[f"outside_hue_{i}"] for i in (1, 2)}
     )
-    return {**features, "brighter": reading.direction[:, 0]}
+    return {**features, "brighter": full.direction[:, 0]}
 
 
 def _named(label: str, values: Array) -> Features:
@@ -107,10 +106,10 @@ def _slopes(slopes: Array) -> Features:
     strength = np.abs(slopes) + _TINY
     weights = np.sqrt(strength)
     weights /= weights[:, :_INNER].mean(axis=(1, 2), keepdims=True)
-    ways = slopes / strength
-    outward = ways * _SPOKES.conj()
+    directions = slopes / strength
+    outward = directions * _SPOKES.conj()
     lines = weights * outward**2
-    doubled, features = ways**2, {}
+    doubled, features = directions**2, {}
     power = weights * doubled
     for order in 2, 4, 6:
         inside, around = power[:, :_INNER].mean(axis=(1, 2)), power[:, _INNER:].mean(axis=(1, 2))

@@ -1,4 +1,4 @@
-"""The scorer that teaching makes: the default one, corrected by what the annotated scenes showed."""
+"""The scorer that teaching makes: the default one, corrected by what the annotated pictures showed."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -10,25 +10,25 @@ from shapesight.core.errors import InputError
 from shapesight.core.types import Array, Bools, Floats
 from shapesight.detect.candidates import Candidates
 from shapesight.detect.detector import HALFWAY
-from shapesight.detect.overlaps import Overlaps, find_overlaps, select
-from shapesight.detect.propose.flow import both_ways
+from shapesight.detect.overlaps import Overlaps, find_overlaps, suppress_overlaps
+from shapesight.detect.propose.flow import mirror_averaged
 from shapesight.detect.propose.maps import TileMaps
 from shapesight.detect.propose.proposers import SOURCES
 from shapesight.detect.propose.pyramid import Pyramid, PyramidTile
-from shapesight.detect.score.features import as_rows, glance, read_candidates
-from shapesight.detect.score.scorer import WORTH_KEEPING, DefaultScorer, summarised
+from shapesight.detect.score.features import as_rows, cheap_features, full_features
+from shapesight.detect.score.scorer import WORTH_KEEPING, DefaultScorer, with_context_columns
 from shapesight.detect.teach.appearance import appearance
 from shapesight.learn.logistic import sigmoid
 from shapesight.learn.mlp import MLPEnsemble
 from shapesight.learn.trees import BoostedTrees
 
-_SURE = 7.0  # Log odds beyond this say no more.
-_EVENLY = np.array([0.5, 0.5, 0.5])  # The constant allows for a chance that asks for an exact outline.
+_SURE = 7.0  # Logits beyond this say no more.
+_EVENLY = np.array([0.5, 0.5, 0.5])  # The constant allows for a probability that asks for an exact outline.
 
 
 @dataclass(frozen=True, eq=False)
 class Sieve:
-    """Which candidates are worth a close look.
+    """Which candidates are worth their full features.
 
     Attributes
     ----------
@@ -39,7 +39,7 @@ class Sieve:
     levels
         The finest and the coarsest level to search.
     gate, bars
-        A candidate passes if the taught gate's log odds reach the first bar, or the default's the second.
+        A candidate passes if the taught gate's logits reach the first bar, or the default's the second.
     """
 
     sources: tuple[int, ...]
@@ -48,59 +48,61 @@ class Sieve:
     gate: BoostedTrees | None = None
     bars: tuple[float, float] = (0.0, 0.0)
 
-    def glanced(self, base: DefaultScorer, patch: PyramidTile, view: TileMaps) -> Candidates:
-        """The patch's candidates of a fit size, with the ``rows`` that the gate reads."""
-        found = patch.gather(view, self.sources)
+    def gather(self, base: DefaultScorer, tile: PyramidTile, maps: TileMaps) -> Candidates:
+        """The tile's candidates of a fit size, with the ``rows`` that the gate reads."""
+        found = tile.gather(maps, self.sources)
         bounds = found.boxes()
         sides = (bounds[:, 2:] - bounds[:, :2]).max(axis=1)
         found = found.take((sides >= self.sides[0]) & (sides <= self.sides[1]))
-        rows = as_rows(glance(view, found))
+        rows = as_rows(cheap_features(maps, found))
         offered = found["sources"][:, None] >> np.arange(len(SOURCES)) & 1
         return found.with_columns(
-            rows=np.column_stack([rows, offered, base.gate.log_odds(rows)]).astype(np.float32)
+            rows=np.column_stack([rows, offered, base.gate.logits(rows)]).astype(np.float32)
         )
 
     def passes(self, rows: Floats) -> Bools:
-        taught = self.gate is None or self.gate.log_odds(rows) >= self.bars[0]
+        taught = self.gate is None or self.gate.logits(rows) >= self.bars[0]
         return taught | (rows[:, -1] >= self.bars[1])
 
 
-def viewed(base: DefaultScorer, patch: PyramidTile) -> TileMaps:
-    """A patch as a taught scorer sees it, in its lessons and in a scan."""
-    return patch.view(both_ways(base.network))
+def taught_maps(base: DefaultScorer, tile: PyramidTile) -> TileMaps:
+    """A tile as a taught scorer sees it, in teaching and in a scan."""
+    return tile.maps(mirror_averaged(base.network))
 
 
-def studied(base: DefaultScorer, view: TileMaps, found: Candidates) -> Candidates:
-    """Candidates with the ``rows`` that the networks read. The last feature is the default log odds."""
-    reading = read_candidates(view, found)
-    own = as_rows(reading.features)
-    odds = base.first.log_odds(own)
-    rows = np.column_stack([own, as_rows(appearance(view, found, reading)), odds])
+def with_full_features(base: DefaultScorer, maps: TileMaps, found: Candidates) -> Candidates:
+    """Candidates with the ``rows`` that the networks read. The last feature is the default logits."""
+    full = full_features(maps, found)
+    own = as_rows(full.features)
+    logits = base.first.logits(own)
+    rows = np.column_stack([own, as_rows(appearance(maps, found, full)), logits])
     # Ratios have long tails, which a network would give all its attention to.
     rows[:, :-1] = np.arcsinh(np.nan_to_num(rows[:, :-1]))
-    return summarised(found, reading, odds).with_columns(rows=rows)
+    return with_context_columns(found, full, logits).with_columns(rows=rows)
 
 
-def log_odds(chances: Floats) -> Floats:
+def clipped_logits(probabilities: Floats) -> Floats:
     with np.errstate(divide="ignore"):
-        return np.log(chances / (1 - chances)).clip(-_SURE, _SURE)
+        return np.log(probabilities / (1 - probabilities)).clip(-_SURE, _SURE)
 
 
-def mixed(opinions: Floats, weights: Floats) -> Floats:
-    """The chance that weighted log odds give. The last weight is a constant."""
-    return sigmoid((opinions * weights[:-1]).sum(axis=1) + weights[-1])
+def mixed(logits: Floats, weights: Floats) -> Floats:
+    """The probability that weighted logits give. The last weight is a constant."""
+    return sigmoid((logits * weights[:-1]).sum(axis=1) + weights[-1])
 
 
-def first_opinions(found: Candidates) -> Floats:
+def first_logits(found: Candidates) -> Floats:
     """From a candidate's ``classes`` and ``rows``: what the networks and the default trees think of it."""
-    return np.column_stack([log_odds(1 - found["classes"][:, 0]), found["rows"][:, -1].clip(-_SURE, _SURE)])
+    return np.column_stack(
+        [clipped_logits(1 - found["classes"][:, 0]), found["rows"][:, -1].clip(-_SURE, _SURE)]
+    )
 
 
 def likely(found: Candidates, weights: Floats) -> Candidates:
-    """Those worth a second look, with their ``chance``, and without their rows."""
-    found = found.with_columns(chance=mixed(first_opinions(found), weights).astype(np.float32))
+    """Those worth rescoring, with their ``probability``, and without their rows."""
+    found = found.with_columns(probability=mixed(first_logits(found), weights).astype(np.float32))
     kept = {name: column for name, column in found.columns.items() if name != "rows"}
-    return Candidates(found.runs, kept).take(found["chance"] > WORTH_KEEPING)
+    return Candidates(found.runs, kept).take(found["probability"] > WORTH_KEEPING)
 
 
 def nesting(a: Array, b: Array) -> Floats:
@@ -111,7 +113,7 @@ def nesting(a: Array, b: Array) -> Floats:
 
 def voted_classes(found: Candidates, overlaps: Overlaps) -> Array:
     """Each candidate's class from 0, as voted by all the candidates for the same object."""
-    votes, same = found["classes"][:, 1:].copy(), overlaps.jaccard > 0.5
+    votes, same = found["classes"][:, 1:].copy(), overlaps.iou > 0.5
     np.add.at(votes, overlaps.one[same], found["classes"][overlaps.other[same], 1:])
     return votes.argmax(axis=1)
 
@@ -127,7 +129,7 @@ class TaughtScorer:
     networks
         Class 0 is no object.
     weights
-        For ``mixed``, of ``first_opinions``.
+        For ``mixed``, of ``first_logits``.
     crowding
         The most that two objects' boxes may lie in each other; see ``nesting``.
     cut
@@ -149,12 +151,12 @@ class TaughtScorer:
         finest, coarsest = self.sieve.levels
         return [level for level in pyramid.levels if finest <= level <= coarsest] or pyramid.levels[:1]
 
-    def look(self, patch: PyramidTile) -> Candidates:
-        view = viewed(self.base, patch)
-        found = self.sieve.glanced(self.base, patch, view)
-        found = studied(self.base, view, found.take(self.sieve.passes(found["rows"])))
+    def score_tile(self, tile: PyramidTile) -> Candidates:
+        maps = taught_maps(self.base, tile)
+        found = self.sieve.gather(self.base, tile, maps)
+        found = with_full_features(self.base, maps, found.take(self.sieve.passes(found["rows"])))
         found = found.with_columns(classes=self.networks.probabilities(found["rows"]))
-        return likely(found, self.weights).moved(*patch.window[:2])
+        return likely(found, self.weights).moved(*tile.window[:2])
 
     def choose(self, candidates: Candidates) -> Candidates:
         return self.choices(candidates, [self.cut])[0]
@@ -162,16 +164,19 @@ class TaughtScorer:
     def choices(self, candidates: Candidates, cuts: Iterable[float]) -> list[Candidates]:
         """What would be chosen at each of several cut-offs."""
         overlaps = find_overlaps(candidates)
-        found, bounds = self._conclude(candidates, overlaps), candidates.boxes()
+        found, bounds = self._rescore(candidates, overlaps), candidates.boxes()
         barred = nesting(bounds[overlaps.one], bounds[overlaps.other]) > self.crowding
-        return [found.take(select(found["rank"], overlaps, found["score"] >= cut, barred)) for cut in cuts]
+        return [
+            found.take(suppress_overlaps(found["mask_score"], overlaps, found["score"] >= cut, barred))
+            for cut in cuts
+        ]
 
-    def _conclude(self, candidates: Candidates, overlaps: Overlaps) -> Candidates:
-        """A candidate's own chance, and what the default trees make of it among the others, count alike."""
-        again = self.base.conclude(candidates, overlaps)
+    def _rescore(self, candidates: Candidates, overlaps: Overlaps) -> Candidates:
+        """A candidate's own probability, and the default trees' score for it in context, count alike."""
+        again = self.base.rescore(candidates, overlaps)
         columns = {
-            name: mixed(log_odds(np.column_stack([candidates["chance"], again[name]])), _EVENLY)
-            for name in ("score", "rank")
+            name: mixed(clipped_logits(np.column_stack([candidates["probability"], again[name]])), _EVENLY)
+            for name in ("score", "mask_score")
         }
         if self.names:
             columns["name"] = np.array(self.names, object)[voted_classes(candidates, overlaps)]

@@ -1,4 +1,4 @@
-"""Annotated scenes, and the parts of them that teaching has time to look at."""
+"""Annotated pictures, and the parts of them that teaching has time to look at."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ from shapesight.core.types import Floats
 from shapesight.detect.image.planes import Planes
 from shapesight.detect.image.tiles import centred_in
 from shapesight.detect.propose.pyramid import Pyramid, PyramidTile
-from shapesight.detect.threshold.survey import FirstPass, first_pass
+from shapesight.detect.threshold.first_pass import FirstPass, first_pass
 from shapesight.io.annotations.base import Annotations
 
 _MOST_PIXELS = 16_000_000  # Over all the levels that are searched.
@@ -27,29 +27,29 @@ class AnnotatedPicture:
     """A way to open a picture, and what it holds."""
 
     open: Callable[[], Picture]
-    truth: Annotations
+    annotations: Annotations
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingPicture:
-    """The patches of one scene, or of a resized copy of it, and the truth that they cover.
+    """The tiles of one picture, or of a resized copy of it, and the annotations that they cover.
 
-    ``survey`` is kept only for a scene at its own size.
+    ``first`` is kept only for a picture at its own size.
     """
 
-    scene: int
-    truth: Annotations
-    patches: list[PyramidTile]
-    survey: FirstPass | None
+    source: int
+    annotations: Annotations
+    tiles: list[PyramidTile]
+    first: FirstPass | None
 
 
 def longer_sides(boxes: Floats) -> Floats:
     return (boxes[:, 2:] - boxes[:, :2]).max(axis=1)
 
 
-def size_range(scenes: Sequence[AnnotatedPicture]) -> tuple[tuple[float, float], tuple[int, int]]:
+def size_range(sources: Sequence[AnnotatedPicture]) -> tuple[tuple[float, float], tuple[int, int]]:
     """The sides and the levels to search. The fewer objects there are, the less they say of the others."""
-    sides = np.concatenate([longer_sides(scene.truth.boxes) for scene in scenes])
+    sides = np.concatenate([longer_sides(source.annotations.boxes) for source in sources])
     doubt = 1.7 + 8 / np.sqrt(len(sides))
     small, large = np.quantile(sides, 0.03), sides.max()
     finest = max(0, int(np.ceil(np.log2(small / _BEST_SEEN))))
@@ -57,20 +57,20 @@ def size_range(scenes: Sequence[AnnotatedPicture]) -> tuple[tuple[float, float],
     return (float(sides.min() / doubt), float(large * doubt)), (finest, coarsest)
 
 
-def prepare_pages(scenes: Sequence[AnnotatedPicture], levels: tuple[int, int]) -> list[TrainingPicture]:
-    """As many scenes as there is time for, spread over the list; then resized copies if they are few."""
-    order = np.argsort(np.arange(len(scenes)) * 0.618034 % 1, kind="stable").tolist()
-    share = _MOST_PIXELS / min(len(scenes), 20)
+def prepare_pages(sources: Sequence[AnnotatedPicture], levels: tuple[int, int]) -> list[TrainingPicture]:
+    """As many pictures as there is time for, spread over the list; then resized copies if they are few."""
+    order = np.argsort(np.arange(len(sources)) * 0.618034 % 1, kind="stable").tolist()
+    share = _MOST_PIXELS / min(len(sources), 20)
     pages, pixels = [], 0.0
     for page in imap(
-        lambda index: _page(index, scenes[index].open(), scenes[index].truth, levels, share), order
+        lambda index: _page(index, sources[index].open(), sources[index].annotations, levels, share), order
     ):
         pages.append(page)
-        pixels += sum(patch.pixels for patch in page.patches)
+        pixels += sum(tile.pixels for tile in page.tiles)
         if pixels > _MOST_PIXELS:
             break
     originals, each = list(pages), pixels
-    objects = sum(len(page.truth.boxes) for page in pages)
+    objects = sum(len(page.annotations.boxes) for page in pages)
     for copies, factor in enumerate(_FACTORS, 1):
         pixels += each * factor**2
         if pixels > _AMPLE_PIXELS or objects * copies > _AMPLE_OBJECTS:
@@ -80,32 +80,34 @@ def prepare_pages(scenes: Sequence[AnnotatedPicture], levels: tuple[int, int]) -
 
 
 def _page(
-    index: int, picture: Picture, truth: Annotations, levels: tuple[int, int], share: float
+    index: int, picture: Picture, annotations: Annotations, levels: tuple[int, int], share: float
 ) -> TrainingPicture:
-    survey = first_pass(Planes.of(picture, None), map)
-    pyramid = Pyramid(survey.planes, survey.tone, map)
+    first = first_pass(Planes.of(picture, None), map)
+    pyramid = Pyramid(first.planes, first.tone, map)
     used = [level for level in pyramid.levels if levels[0] <= level <= levels[1]] or [pyramid.levels[0]]
-    finest = pyramid.patches(used[-1])
-    # Of a scene too large, take the cells with the most objects, and ignore the rest.
-    boxes = np.array([patch.cell for patch in finest]) << used[-1]
-    counts = np.array([centred_in(truth.boxes, box).sum() for box in boxes])
+    finest = pyramid.tiles(used[-1])
+    # Of a picture too large, take the tiles with the most objects, and ignore the rest.
+    boxes = np.array([tile.core for tile in finest]) << used[-1]
+    counts = np.array([centred_in(annotations.boxes, box).sum() for box in boxes])
     order = np.argsort(-counts, kind="stable")
     taken = 1 + np.count_nonzero(np.cumsum([finest[row].pixels for row in order])[1:] <= 2 * share)
-    seen = np.any([centred_in(truth.boxes, box) for box in boxes[order[:taken]]], axis=0)
+    seen = np.any([centred_in(annotations.boxes, box) for box in boxes[order[:taken]]], axis=0)
     if taken < len(finest):
-        names = None if truth.names is None else truth.names[seen]
-        truth = Annotations(
-            truth.boxes[seen], names, np.vstack([truth.ignore, boxes[order[taken:]], truth.boxes[~seen]])
+        names = None if annotations.names is None else annotations.names[seen]
+        annotations = Annotations(
+            annotations.boxes[seen],
+            names,
+            np.vstack([annotations.ignore, boxes[order[taken:]], annotations.boxes[~seen]]),
         )
-    patches = [finest[row] for row in order[:taken]]
+    tiles = [finest[row] for row in order[:taken]]
     for level in used[:-1]:
-        cells = boxes[order[:taken]] >> level
-        patches += [patch for patch in pyramid.patches(level) if centred_in(cells, patch.cell).any()]
-    return TrainingPicture(index, truth, patches, survey)
+        cores = boxes[order[:taken]] >> level
+        tiles += [tile for tile in pyramid.tiles(level) if centred_in(cores, tile.core).any()]
+    return TrainingPicture(index, annotations, tiles, first)
 
 
 def _resized(factor: float, levels: tuple[int, int], share: float, page: TrainingPicture) -> TrainingPicture:
-    picture, truth = page.survey.planes.picture if page.survey else None, page.truth
+    picture, annotations = page.first.planes.picture if page.first else None, page.annotations
     assert picture is not None
     values, valid = picture.window(picture.box)
     size = max(1, round(picture.width * factor)), max(1, round(picture.height * factor))
@@ -119,5 +121,5 @@ def _resized(factor: float, levels: tuple[int, int], share: float, page: Trainin
     pixels = np.dstack([np.asarray(plane) for plane in planes])
     if valid is None and values.dtype.kind in "iu":
         pixels = pixels.round().astype(values.dtype)
-    truth = Annotations(truth.boxes * factor, truth.names, truth.ignore * factor)
-    return replace(_page(page.scene, Picture(pixels), truth, levels, share), survey=None)
+    annotations = Annotations(annotations.boxes * factor, annotations.names, annotations.ignore * factor)
+    return replace(_page(page.source, Picture(pixels), annotations, levels, share), first=None)

@@ -1,4 +1,4 @@
-"""From the pixels of a picture's plain cells to its objects, and to those that need a second opinion."""
+"""From the pixels of a picture's plain tiles to its objects, and to those that need the scorer."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -26,7 +26,7 @@ _CHUNK = 3000
 
 
 class Components(NamedTuple):
-    """What plain cells hold.
+    """What plain tiles hold.
 
     Attributes
     ----------
@@ -51,8 +51,8 @@ class Components(NamedTuple):
         return Candidates.concat([self.certain, self.spare.take(needed), found.take(fresh)])
 
 
-def plain_figures(runs: Iterable[Ints], doubtful: Ints, frame: Box, mapper: Mapper) -> Components:
-    """From the runs of the plain cells, and the boxes of the other cells."""
+def plain_components(runs: Iterable[Ints], doubtful: Ints, frame: Box, mapper: Mapper) -> Components:
+    """From the runs of the plain tiles, and the boxes of the other tiles."""
     clumps = merged(np.concatenate([np.empty((0, 3), np.int32), *runs]))
     starts = range(0, max(len(clumps), 1), _CHUNK)
     chunks = (clumps.part(start, min(start + _CHUNK, len(clumps))) for start in starts)
@@ -62,7 +62,7 @@ def plain_figures(runs: Iterable[Ints], doubtful: Ints, frame: Box, mapper: Mapp
 
     # A plate of seeds looks like one object full of holes.
     holed, thickness = holes > _MOST_HOLES, 2 * areas(objects) / perimeter
-    # So few pixels do not show whether a dent is a neck; their grey values may.
+    # So few pixels do not show whether a concavity is a neck; their grey values may.
     knobbly = (bays > _BAYS) & (thickness < _THIN) & (perimeter < _FIBRE * thickness)
     unsure = np.bincount(origin, holed | (knobbly & (knobbly.sum() > _FEW * len(objects))), len(clumps)) > 0
     void = (areas(clumps) < _LEAST_AREA) | meeting_any(bounds, doubtful)

@@ -1,4 +1,4 @@
-"""Plain scenes: even ground, noise, and flat objects with sharp edges far above that noise.
+"""Plain scenes: even background, noise, and flat objects with sharp edges far above that noise.
 
 There one threshold an object says all that the picture can, at a fiftieth of the scorer's cost.
 """
@@ -17,35 +17,39 @@ STRAY = 6.5
 
 _EIGHTH = 0.32  # Deviations from the middle that hold a quarter of normal noise.
 _CLEAR = 14.0  # The least contrast of a plain object, in deviations of the noise.
-_FOOT, _FAINTEST = 0.2, 0.33  # Of a cell's strongest contrast: where objects begin, and the least of one.
+_FOOT, _FAINTEST = 0.2, 0.33  # Of a tile's strongest contrast: where objects begin, and the least of one.
 _FLAT, _SEAM = 0.72, 0.85  # Of an object's own contrast: the least in a blotch, and the most in a seam.
 _SKIRT = 0.22  # Of its own contrast: the most that blur carries beyond an edge's width.
 _SHADOW, _TRACE = 0.15, 0.03  # Of the strongest contrast: what may lie beside an object, and anywhere.
 _REACH = np.array([-8, -8, 8, 8])
 
 
-def plain_pixels(relief: Floats, cell: Box, noises: Floats) -> Bools | None:
-    """Which pixels of a cell are objects, or None if it is not plain.
+def plain_pixels(subtracted: Floats, tile: Box, noises: Floats) -> Bools | None:
+    """Which pixels of a tile are objects, or None if it is not plain.
 
-    ``relief`` is the (planes, rows, columns) window round ``cell``, less its ground.
+    ``subtracted`` is the (planes, rows, columns) window round ``tile``, less its background.
     """
-    own = np.s_[cell[1] : cell[3], cell[0] : cell[2]]
-    distance = np.abs(relief[0]) if len(relief) == 1 else np.sqrt(np.einsum("pyx,pyx->yx", relief, relief))
+    own = np.s_[tile[1] : tile[3], tile[0] : tile[2]]
+    distance = (
+        np.abs(subtracted[0])
+        if len(subtracted) == 1
+        else np.sqrt(np.einsum("pyx,pyx->yx", subtracted, subtracted))
+    )
     top = float(distance.max())
     # Noise that an enlargement or JPEG has smeared is stronger than its fine bends show. But with nothing
     # far above it, such a texture may be the objects.
-    quarter = np.quantile(np.abs(relief[:, ::9, ::9]), 0.25, axis=(1, 2))
+    quarter = np.quantile(np.abs(subtracted[:, ::9, ::9]), 0.25, axis=(1, 2))
     smeared = np.clip(quarter / _EIGHTH, noises, 2.5 * noises)
     noises = smeared if top > _CLEAR * np.linalg.norm(smeared) else noises
     noise = float(np.linalg.norm(noises))
     pieces = connect(row_runs(distance > max(_FOOT * top, STRAY * noise))[0])
-    pieces = pieces.take(np.flatnonzero(meeting(boxes(pieces), cell + _REACH)))
+    pieces = pieces.take(np.flatnonzero(meeting(boxes(pieces), tile + _REACH)))
     shares, levels = np.zeros_like(distance), np.empty(len(pieces), np.float32)
     _share_out(distance, pieces.values, pieces.offsets, levels, shares)
     mask, faintest = shares > 0.5, levels.min(initial=np.inf)
     if faintest < max(_CLEAR * noise, _FAINTEST * top):
         return None
-    grey = relief[0] * mask
+    grey = subtracted[0] * mask
     if min(grey.max(), -grey.min()) > 0.2 * faintest:  # Of two polarities, one may be shadows.
         return None
     mask.flat[_seams(shares, noise / faintest)] = False
@@ -58,7 +62,7 @@ def plain_pixels(relief: Floats, cell: Box, noises: Floats) -> Bools | None:
     body, faint = shares > _SKIRT + 3 * noise / faintest, distance > STRAY * noise + _SHADOW * top
     if ((body & ~rim) | (faint & ~near))[own].any():
         return None
-    return mask[own] if _is_noise((relief * ~dilate(near, 4))[:, *own], noises, top) else None
+    return mask[own] if _is_noise((subtracted * ~dilate(near, 4))[:, *own], noises, top) else None
 
 
 def _seams(shares: Floats, noise: float) -> Ints:

@@ -11,7 +11,7 @@ _DIRECTIONS = 200  # Widths in this many directions come within 1 % of the great
 
 
 @dataclass(frozen=True)
-class Relief:
+class Surfaces:
     """The visible surface of each object. An object with no valid depth has NaN throughout.
 
     Attributes
@@ -33,7 +33,7 @@ class Relief:
     shared: Floats
 
 
-def measure_relief(runs: Ragged, depth: Floats, focal: float | None) -> Relief:
+def measure_surfaces(runs: Ragged, depth: Floats, focal: float | None) -> Surfaces:
     """Measure objects on a range image, in which NaN is no reading.
 
     With ``focal``, in pixels, the camera is a pinhole over the picture's centre. Without it the view is
@@ -74,7 +74,7 @@ def measure_relief(runs: Ragged, depth: Floats, focal: float | None) -> Relief:
     centres = np.column_stack([total(axis) / sizes for axis in points.T])
     side, pixel = np.nonzero(~own & (others >= 0))
     keys, pair = np.unique(owners[pixel] * count + others[side, pixel], return_inverse=True)
-    return Relief(
+    return Surfaces(
         centres=centres,
         area=total(np.linalg.norm(np.cross(across, down), axis=1)),
         span=np.where(sizes > 0, _widest(points, np.stack([across, down]), sizes), np.nan),

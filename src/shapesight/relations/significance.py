@@ -9,7 +9,7 @@ from shapesight.relations.parts import Parts
 _EXACT = 0.05  # Parts that are nearer their places than this many tolerances are as good as exact.
 
 
-def log_chance(example: Example, parts: Parts, members: Ints, clutter: Bools) -> Floats:
+def log_false_alarms(example: Example, parts: Parts, members: Ints, clutter: Bools) -> Floats:
     """For (n, places) matches, the log of the number of matches as good that strewn ``clutter`` would hold.
 
     That is the density of like parts for each place, times the volume of all the arrangements that are
