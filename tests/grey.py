@@ -5,9 +5,12 @@ import shapely
 from scipy import ndimage
 
 from shapesight.core.picture import Picture
+from shapesight.detect.classic import ClassicDetector
+from shapesight.detect.finder import find_objects
 from shapesight.detect.image.planes import Planes
 from shapesight.detect.propose.pyramid import Pyramid
 from shapesight.detect.score.scorer import default_scorer
+from shapesight.detect.settings import FindSettings
 from shapesight.detect.threshold.first_pass import first_pass
 
 
@@ -45,3 +48,9 @@ def maps_of(image):
     """The maps that the classic detector makes of a small picture."""
     first = first_pass(Planes.of(Picture(image), None), map)
     return Pyramid(first.planes, first.tone, map).tiles(0)[0].maps(default_scorer().network)
+
+
+def find(image, **settings):
+    """The classic detector's objects, whichever detector is the default."""
+    image = image if isinstance(image, Picture) else Picture(image)
+    return find_objects(image, FindSettings(**settings), detector=ClassicDetector())

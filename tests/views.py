@@ -1,11 +1,10 @@
 """The finder's view of a small picture."""
 
-from shapesight.detect.threshold.survey import first_pass
-
 from shapesight.core.picture import Picture
 from shapesight.detect.image.planes import Planes
 from shapesight.detect.propose.pyramid import Pyramid
 from shapesight.detect.score.scorer import default_scorer
+from shapesight.detect.threshold.survey import first_pass
 
 
 def view_of(image):

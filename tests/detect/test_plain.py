@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import shapely
 from figures import written
-from grey import coverage, disc, picture, placed
+from grey import coverage, disc, find, picture, placed
 from scipy import ndimage
 
 import shapesight as ss
@@ -60,7 +60,7 @@ def test_a_plain_scene_of_any_sizes_is_not_scored_even_across_tiles():
     image = (60 + 130 * ndimage.gaussian_filter(coverage(figures, (600, 1600), 3), 0.8)) * np.linspace(
         0.6, 1, 1600
     )
-    objects = ss.measure(ss.find(image + np.random.default_rng(0).normal(0, 2, image.shape)))
+    objects = ss.measure(find(image + np.random.default_rng(0).normal(0, 2, image.shape)))
     assert objects["score"].tolist() == [1] * 4
     assert np.sort(objects["area"]) == pytest.approx(np.sort(shapely.area(figures)), rel=0.03)
 
@@ -68,12 +68,12 @@ def test_a_plain_scene_of_any_sizes_is_not_scored_even_across_tiles():
 def test_a_faint_object_among_plain_ones_is_still_found():
     image = picture([disc(40, 40, 15), disc(110, 40, 15)], (130, 160), noise=1)
     image += 20 * ndimage.gaussian_filter(coverage([disc(75, 95, 15)], image.shape), 0.7)
-    assert len(ss.find(image)) == 3
+    assert len(find(image)) == 3
 
 
 def test_crowded_objects_are_found_and_not_the_gaps_between_them():
     coins = [disc(41 * column + 20.5 * (row % 2), 35.6 * row, 19) for row in range(8) for column in range(8)]
-    objects = ss.measure(ss.find(picture(coins, (250, 280))))
+    objects = ss.measure(find(picture(coins, (250, 280))))
     assert objects["area"][~objects.flagged("border")] == pytest.approx(np.pi * 19**2, rel=0.05)
     assert len(objects) > 40
 
@@ -82,21 +82,21 @@ def test_thin_letters_and_a_plate_full_of_holes_are_not_lost():
     letters = [placed(written(digit, pen=1.7), 20 + 45 * at, 10) for at, digit in enumerate("23567")]
     letters = [shapely.affinity.scale(letter, 0.4, 0.4) for letter in letters]
     plate = shapely.box(30, 90, 200, 150) - shapely.union_all([disc(45 + 23 * at, 120, 4) for at in range(7)])
-    objects = ss.measure(ss.find(picture([*[each.buffer(1) for each in letters], plate], (170, 260))))
+    objects = ss.measure(find(picture([*[each.buffer(1) for each in letters], plate], (170, 260))))
     assert sorted(objects["holes"]) == [0, 0, 0, 0, 1, 7]
 
 
 def test_a_heap_that_fills_the_picture_is_not_taken_for_noise():
     y, x = np.mgrid[:200, :200]
     domes = np.sqrt(np.abs(np.sin(np.pi * y / 20) * np.sin(np.pi * (x / 20 + y // 20 / 2))))
-    assert 80 < len(ss.find(60 + 120 * domes + np.random.default_rng(0).normal(0, 3, x.shape))) <= 110
+    assert 80 < len(find(60 + 120 * domes + np.random.default_rng(0).normal(0, 3, x.shape))) <= 110
 
 
 def test_in_speckle_the_outline_runs_below_halfway():
     rng, mask = np.random.default_rng(0), coverage([disc(100, 100, 15)], (200, 200))
     clean = 20 + 200 * ndimage.gaussian_filter(mask, 2)
     speckle, even = rng.gamma(1.5, 40, mask.shape), rng.normal(0, 49, mask.shape)
-    larger, true = (ss.measure(ss.find(clean + noise))["diameter"].max() for noise in (speckle, even))
+    larger, true = (ss.measure(find(clean + noise))["diameter"].max() for noise in (speckle, even))
     assert true == pytest.approx(30, abs=1.2)
     assert 0.7 < larger - true < 3
 

@@ -17,7 +17,7 @@ from shapesight.detect.overlaps import find_overlaps
 from shapesight.detect.propose.pyramid import Pyramid, PyramidTile
 from shapesight.detect.score.scorer import Scorer, default_scorer
 from shapesight.detect.settings import FindSettings
-from shapesight.detect.threshold.components import plain_components
+from shapesight.detect.threshold.components import Components, plain_components
 from shapesight.detect.threshold.first_pass import FirstPass, first_pass
 
 if TYPE_CHECKING:
@@ -39,15 +39,52 @@ class ClassicDetector(Detector):
         self, picture: Picture, settings: FindSettings, mapper: Mapper, marks: "Annotations | None" = None
     ) -> Instances:
         first = first_pass(Planes.of(picture, settings.channel), mapper)
-        chosen = choose_objects(first, settings, self.scorer, mapper)
         height = HALFWAY if self.scorer is None else self.scorer.height
-        return Instances(chosen, first.planes, lowered(height, first, chosen.boxes()))
+        return _instances(first, choose_objects(first, settings, self.scorer, mapper), height)
 
 
 def choose_objects(
     first: FirstPass, settings: FindSettings, scorer: Scorer | None, mapper: Mapper
 ) -> Candidates:
     """The picture's objects as candidates with a ``score``, and a ``name`` if the scorer was taught names."""
+    components = _components(first, settings, mapper, thresholded=scorer is None)
+    if not len(components.doubtful):
+        named = scorer is not None and scorer.names
+        return components.certain.with_columns(name=np.empty(0, object)) if named else components.certain
+    scorer = scorer or default_scorer()
+    found = scorer.choose(_Search(first, settings, scorer, mapper, components.doubtful).run())
+    return components.joined(found) if len(components.certain) or len(components.spare) else found
+
+
+def plain_instances(first: FirstPass, settings: FindSettings, mapper: Mapper) -> Instances | None:
+    """The objects of a picture that thresholds explain wholly, an empty one included; else None."""
+    if any(tile.runs is None for tile in first.tiles.values()):
+        return None
+    components = _components(first, settings, mapper)
+    return None if len(components.doubtful) else _instances(first, components.certain, HALFWAY)
+
+
+def scored_candidates(
+    first: FirstPass, settings: FindSettings, mapper: Mapper, *, finest: int = 0
+) -> Candidates:
+    """All the likely candidates of a picture, before non-maximum suppression.
+
+    Among their columns are ``level``, ``score`` (the probability of being an object), ``mask_score`` (that
+    of having just the right outline) and ``chosen``, which marks the default scorer's own objects.
+    Levels of the pyramid finer than ``finest`` are not searched; the coarsest always is.
+    """
+    scorer, everywhere = default_scorer(), np.array([first.planes.picture.box])
+    return scorer.marked(_Search(first, settings, scorer, mapper, everywhere).run(finest))
+
+
+def _instances(first: FirstPass, chosen: Candidates, height: float) -> Instances:
+    return Instances(chosen, first.planes, lowered(height, first, chosen.boxes()))
+
+
+def _components(
+    first: FirstPass, settings: FindSettings, mapper: Mapper, *, thresholded: bool = True
+) -> Components:
+    """What thresholds settle. Unless ``thresholded``, they only rule out the empty tiles."""
     signs = {"auto": (1, -1), "bright": (1,), "dark": (-1,)}[settings.polarity]
     tiles = first.tiles
     plain = {
@@ -57,15 +94,10 @@ def choose_objects(
     }
     # In a picture that is mostly not plain, the plain tiles hold its dust.
     standing = sum(tile.standing for tile in tiles.values())
-    if scorer or 2 * sum(tiles[box].standing for box in plain) < standing:
+    if not thresholded or 2 * sum(tiles[box].standing for box in plain) < standing:
         plain = {box: runs for box, runs in plain.items() if not len(runs)}
     doubtful = np.array([box for box in tiles if box not in plain], int).reshape(-1, 4)
-    components = plain_components(plain.values(), doubtful, first.planes.picture.box, mapper)
-    if not len(components.doubtful):
-        named = scorer is not None and scorer.names
-        return components.certain.with_columns(name=np.empty(0, object)) if named else components.certain
-    found = _Search(first, settings, scorer or default_scorer(), mapper, components.doubtful).run()
-    return components.joined(found) if len(components.certain) or len(components.spare) else found
+    return plain_components(plain.values(), doubtful, first.planes.picture.box, mapper)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,11 +108,14 @@ class _Search:
     mapper: Mapper
     doubtful: Ints
 
-    def run(self) -> Candidates:
+    def run(self, finest: int = 0) -> Candidates:
+        """The likely candidates of every level that is worth its cost."""
         pyramid = Pyramid(self.first.planes, self.first.tone, self.mapper)
         parts: list[Candidates] = []
         waiting: list[PyramidTile] = []
         for level in self.scorer.levels(pyramid):
+            if level < finest and (parts or waiting):
+                break
             tiles = [
                 each for each in pyramid.tiles(level) if meeting(self.doubtful >> level, each.core).any()
             ]
@@ -89,7 +124,7 @@ class _Search:
                 if not self._is_needed(level, parts, pyramid):
                     continue
             waiting += tiles
-        return self._choose(parts + self._score_tiles(waiting))
+        return Candidates.concat(parts + self._score_tiles(waiting))
 
     def _score_tiles(self, tiles: list[PyramidTile]) -> list[Candidates]:
         # The largest first, so that no thread is left with one at the end.

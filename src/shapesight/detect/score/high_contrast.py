@@ -38,15 +38,16 @@ def is_high_contrast(features: Features) -> Bools:
     )
 
 
-def with_missed_components(chosen: Candidates, high_contrast: Candidates) -> Candidates:
+def with_missed_components(scored: Candidates) -> Candidates:
     """Put in the high-contrast components that the chosen objects leave uncovered, declumped."""
+    chosen, high_contrast = (scored.take(scored[name]) for name in ("chosen", "high_contrast"))
     sizes, usual = high_contrast.areas(), np.median(chosen.areas()) if len(chosen) else 0
     # A speck has no shape that the trees could have failed to know.
     high_contrast = high_contrast.take(
         (sizes > _DUST * usual) & ((sizes > _SPECK) | (high_contrast["score"] > _DOUBTED))
     )
     if not len(high_contrast):
-        return chosen
+        return scored
     # The largest, so as to have the whole of a clump; and of its copies the one with the best edge.
     ranks = (
         np.log(high_contrast.areas())
@@ -68,12 +69,13 @@ def with_missed_components(chosen: Candidates, high_contrast: Candidates) -> Can
             _left_over(high_contrast.take(np.array([row])), chosen.take(other[one == row])) >= _LEFT_OVER
         )
     if not missed.any():
-        return chosen
+        return scored
     runs, origins = split_clumps(high_contrast.take(missed).runs)
     pieces = Candidates(runs, high_contrast.take(np.flatnonzero(missed)[origins]).columns)
-    kept = np.ones(len(chosen), bool)
-    kept[other[missed[one] & pairs.clashing]] = False
-    return Candidates.concat([chosen.take(kept), pieces.with_columns(score=np.maximum(pieces["score"], 0.5))])
+    pieces = pieces.with_columns(score=np.maximum(pieces["score"], 0.5), chosen=np.ones(len(pieces), bool))
+    kept = scored["chosen"].copy()
+    kept[np.flatnonzero(kept)[other[missed[one] & pairs.clashing]]] = False
+    return Candidates.concat([scored.with_columns(chosen=kept), pieces])
 
 
 def _left_over(component: Candidates, parts: Candidates) -> int:

@@ -97,10 +97,15 @@ class DefaultScorer:
         return pyramid.levels
 
     def choose(self, candidates: Candidates) -> Candidates:
+        marked = self.marked(candidates)
+        return marked.take(marked["chosen"])
+
+    def marked(self, candidates: Candidates) -> Candidates:
+        """All the candidates rescored, and any pieces of missed components; ``chosen`` marks the objects."""
         overlaps = find_overlaps(candidates)
         scored = self.rescore(candidates, overlaps)
-        chosen = scored.take(suppress_overlaps(scored["mask_score"], overlaps, scored["score"] >= _CUT))
-        return with_missed_components(chosen, scored.take(scored["high_contrast"]))
+        chosen = suppress_overlaps(scored["mask_score"], overlaps, scored["score"] >= _CUT)
+        return with_missed_components(scored.with_columns(chosen=chosen))
 
     def rescore(self, candidates: Candidates, overlaps: Overlaps) -> Candidates:
         """Add the final ``score`` and ``mask_score``, from 0 to 1, to all the candidates of a picture."""
