@@ -30,12 +30,12 @@ def browser():
 @pytest.fixture
 def open_report(browser):
     """Open an HTML file as a Playwright page. A script error or any other request fails the test."""
-    context = browser.new_context(viewport={"width": 1400, "height": 900}, offline=True)
-    problems = []
+    pages, problems = [], []
 
-    def open_file(path):
+    def open_file(path, **device):
         address = Path(path).resolve().as_uri()
-        page = context.new_page()
+        page = browser.new_page(**{"viewport": {"width": 1400, "height": 900}, **device}, offline=True)
+        pages.append(page)
         page.on("pageerror", problems.append)
         page.on("console", lambda message: message.type == "error" and problems.append(message.text))
         page.on("request", lambda sent: sent.url.startswith((address, "data:")) or problems.append(sent.url))
@@ -43,5 +43,6 @@ def open_report(browser):
         return page
 
     yield open_file
-    context.close()
+    for page in pages:
+        page.close()
     assert problems == []

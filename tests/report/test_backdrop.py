@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from shapesight.core.picture import Picture
-from shapesight.report import backdrop
+from shapesight.report import backdrop, display
 from shapesight.report.backdrop import Backdrop
 
 RAMP = np.tile(np.linspace(0, 1, 120), (80, 1))
@@ -35,10 +35,28 @@ def test_a_dark_part_of_a_plain_picture_stays_dark():
     assert shown((255 * RAMP).astype(np.uint8), (0, 0, 20, 20)).max() < 45
 
 
-def test_a_hot_pixel_does_not_darken_the_rest():
-    pixels = (1000 * RAMP).astype(np.uint16)
-    pixels[5, 5] = 65535
-    assert shown(pixels)[40:, -1].min() > 245
+@pytest.mark.parametrize("box", [None, (90, 0, 120, 30)], ids=["whole", "chip"])
+@pytest.mark.parametrize(
+    ("pixels", "places", "value"),
+    [
+        ((1000 * RAMP).astype(np.uint16), np.s_[5:10:4, 3::7], 65535),
+        ((30_000 + 1000 * RAMP).astype(np.uint16), np.s_[5, 100], 0),
+        ((50 * RAMP).round().astype(np.uint8), np.s_[1, ::3], 255),
+        (RAMP.astype(np.float32), np.s_[:12], -9999),
+    ],
+    ids=["hot", "dead", "hot in a dim picture", "undeclared nodata"],
+)
+def test_extreme_pixels_do_not_change_how_the_rest_is_shown(pixels, places, value, box):
+    spoilt = pixels.copy()
+    spoilt[places] = value
+    np.testing.assert_allclose(shown(spoilt, box)[16:], shown(pixels, box)[16:], atol=4)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_hidden_pixels_leave_no_trace(dtype):
+    pixels, allowed = (100 * RAMP).astype(dtype), np.indices(RAMP.shape)[1] < 61
+    first, second = (Picture(np.where(allowed, pixels, hidden), allowed=allowed) for hidden in (0, 250))
+    assert Backdrop.of(first, pixels=2000) == Backdrop.of(second, pixels=2000)
 
 
 @pytest.mark.parametrize("missing", [np.nan, -9999, -1.7e308])
@@ -71,7 +89,7 @@ def test_noise_keeps_within_the_bytes_allowed():
 
 
 def test_reading_in_bands_gives_the_block_means(monkeypatch):
-    monkeypatch.setattr(backdrop, "_BAND_PIXELS", 1000)
+    monkeypatch.setattr(display, "_BAND_PIXELS", 1000)
     pixels = np.random.default_rng(0).integers(256, size=(90, 120), dtype=np.uint8)
     image, step = backdrop.screen_image(Picture(pixels), (0, 0, 120, 90), 1200)
     assert step == 3

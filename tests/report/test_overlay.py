@@ -31,3 +31,16 @@ def test_what_cannot_be_drawn_is_refused(objects, tmp_path):
         write_overlay(replace(objects, picture=None), tmp_path / "overlay.png")
     with pytest.raises(UsageError, match=r"must be a \.png"):
         write_overlay(objects, tmp_path / "overlay.pdf")
+
+
+def test_labels_cover_no_neighbour_and_can_be_left_out(tmp_path):
+    mask = np.tile(blocks((2, 2, 10, 10), size=(12, 12)), (10, 13))
+    mask[:40, :60] = 0
+    crowd = scan(mask)
+    images = []
+    for labels in True, False:
+        write_overlay(crowd, tmp_path / "overlay.png", size=624, labels=labels)
+        images.append(np.asarray(Image.open(tmp_path / "overlay.png")))
+    written = (images[0] != images[1]).any(axis=2)
+    assert written.sum() > 1000
+    assert not written[np.kron(mask, np.ones((4, 4))) > 0].any()

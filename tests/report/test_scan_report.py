@@ -13,6 +13,30 @@ from shapesight.report import sample
 from shapesight.report.scan import ScanReport
 
 ROWS = "#objects tr[data-key]"
+DRAWN = """({album: {drawing, viewer}}) =>
+    drawing.figures.flatMap((figure, at) => (figure[3] && viewer.shown(at) ? [+figure[3]] : []))"""
+UNDERSTOOD = {
+    "Washer": "name == 'washer'",
+    "length > 21 name=gear": "name == 'gear' and length > 21",
+    "length > 20.5mm": "length > 20.5",
+    "length>2,05 cm": "length > 20.5",
+    "length >= 20,500 µm": "length > 20.5",
+    "area (mm²) < 1.8cm2 and not bolt": "area < 180 and name != 'bolt'",
+    "odd": "odd",
+    "odd = no": "not odd",
+    "(nut or gear) && 100 < x <= 600": "name in ('nut', 'gear') and 100 < x <= 600",
+    "x > 1,000": "x > 1000",
+    "intensity mean > 0, name != key": "name != 'key'",
+}
+NOT_UNDERSTOOD = {
+    "hu_1 > 2": "no column “hu_1”",
+    "length > 20px": "is in mm",
+    "area > 20mm": "is in mm²",
+    "length > big": "needs a number",
+    "name > 3": "holds text",
+    "(nut": "brackets",
+    "zebra": "No row holds “zebra”",
+}
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +61,7 @@ def odd_ones(folder):
 
 def view(page):
     return page.locator(".viewer").evaluate(
-        "({viewer: v}) => ({x: v.x / 10, y: v.y / 10, zoom: v.scale / v.fitScale})"
+        "({album: {viewer: {camera: c}}}) => ({x: c.x / 10, y: c.y / 10, zoom: c.scale / c.fitScale})"
     )
 
 
@@ -70,7 +94,7 @@ def test_a_click_on_the_odd_card_zooms_to_a_red_outline(demo, page):
     # The view stops at the picture's edge, so an object there is not quite in the middle.
     assert (view(page)["x"], view(page)["y"]) == pytest.approx((odd.x, odd.y), abs=2 * (odd.x1 - odd.x0))
     red = """canvas => {
-        canvas.closest(".viewer").viewer.paint();
+        canvas.closest(".viewer").album.viewer.paint();
         const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
         return new Uint32Array(data.buffer).filter((pixel) => pixel === 0xff4f3ff4).length;
     }"""
@@ -83,11 +107,27 @@ def test_the_table_sorts_and_filters(demo, page):
     objects = table(demo).set_index("id")
     for _ in range(2):
         page.get_by_role("button", name="area (mm²)").click()
-    assert (np.diff(objects["area"][listed_ids(page)]) <= 0.01).all()
-    page.get_by_label("Filter rows").fill("Washer")
-    assert set(listed_ids(page)) == set(objects.query("name == 'washer'").index)
-    page.get_by_label("Filter rows").fill("length > 21 name=gear")
-    assert set(listed_ids(page)) == set(objects.query("name == 'gear' and length > 21").index)
+    assert (np.diff(objects["area"][listed_ids(page)]) <= 0.1).all()  # As they are rounded.
+    for text, query in UNDERSTOOD.items():
+        page.get_by_label("Filter rows").fill(text)
+        wanted = set(objects.query(query).index)
+        assert set(listed_ids(page)) == wanted, text
+        assert 0 < len(wanted) < len(objects), text
+        assert set(page.locator(".viewer").evaluate(DRAWN)) == wanted, text
+    for text, remark in NOT_UNDERSTOOD.items():
+        page.get_by_label("Filter rows").fill(text)
+        expect(page.locator("#objects .remark")).to_contain_text(remark)
+
+
+def test_the_table_the_tip_and_the_card_give_the_same_numbers(page):
+    headings = page.locator("#objects th").all_inner_texts()
+    tips = page.locator(".viewer").evaluate("({album}) => album.drawing.figures.map((figure) => figure[4])")
+    cards = dict(text.split("\n") for text in page.locator("#gallery figcaption").all_inner_texts())
+    for text in page.locator(ROWS).all_inner_texts():
+        row = dict(zip(headings, text.split("\t"), strict=True))
+        size = f"{row['length (mm)']} \N{MULTIPLICATION SIGN} {row['width (mm)']} mm"
+        assert any(tip.startswith(f"{row['name']} {row['id']} · {size}") for tip in tips)
+        assert cards[row["id"]] == f"{row['length (mm)']} mm"
 
 
 def test_the_keyboard_zooms_pans_and_steps_through_rows(page):
@@ -107,9 +147,60 @@ def test_the_keyboard_zooms_pans_and_steps_through_rows(page):
     expect(page.locator(".selected")).to_have_count(0)
 
 
-def test_a_narrow_window_does_not_scroll_sideways(page):
-    page.set_viewport_size({"width": 360, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+def test_on_a_phone_a_swipe_scrolls_a_pinch_zooms_at_the_fingers_and_a_row_shows_its_outline(
+    demo, open_report
+):
+    page = open_report(demo / "report.html", viewport={"width": 390, "height": 800}, has_touch=True)
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    canvas, session = page.locator("canvas"), page.context.new_cdp_session(page)
+
+    def touch(*moments):
+        box = canvas.bounding_box()
+        for at, fingers in enumerate([*moments, []]):
+            points = [{"x": box["x"] + x, "y": box["y"] + y} for x, y in fingers]
+            kind = "touchEnd" if not fingers else "touchMove" if at else "touchStart"
+            session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
+    under = "({album}) => album.viewer.camera.toDrawing([100, 90])"
+    canvas.evaluate("node => node.scrollIntoView({block: 'center'})")
+    before = page.locator(".viewer").evaluate(under)
+    touch(*([(100 - reach, 90), (100 + reach, 90)] for reach in range(20, 61, 10)))
+    page.wait_for_function("!document.querySelector('canvas.fitted')")
+    assert view(page)["zoom"] > 2
+    assert page.locator(".viewer").evaluate(under) == pytest.approx(before, abs=150)
+
+    page.locator("#objects .table").evaluate("node => node.scrollIntoView()")
+    page.locator(ROWS).nth(3).tap()
+    expect(canvas).to_be_in_viewport(ratio=0.99)
+    expect(page.locator("tr.selected")).to_be_in_viewport()
+
+    page.get_by_role("button", name="Fit").tap()
+    expect(canvas).to_have_class("fitted")
+    top = page.evaluate("scrollY")
+    touch(*([(200, y)] for y in range(150, 20, -20)))
+    page.wait_for_function(f"scrollY > {top + 50}")
+
+
+def test_numbers_cover_no_other_object_and_can_be_hidden(tmp_path, crowd, open_report):
+    page = open_report(crowd_report(tmp_path / "report.html", crowd, 3000))
+    covered = """async ({album: {viewer}}, zoom) => {
+        const { placeLabels } = await import("labels.js");
+        const { camera, figures } = viewer;
+        camera.look(3000, 3000, zoom);
+        const [left, top] = camera.box;
+        const labels = placeLabels(figures, figures.within(camera.box, () => true), camera, () => 26);
+        const under = ({ box, index }) => figures.within(
+            box.map((edge, side) => (side % 2 ? top : left) + edge / zoom), (at) => at !== index);
+        return [labels.length, labels.flatMap(under).length];
+    }"""
+    assert page.locator(".viewer").evaluate(covered, 0.25)[1] == 0
+    placed, hidden = page.locator(".viewer").evaluate(covered, 0.6)
+    assert placed > 20
+    assert hidden == 0
+    shot = "({album: {viewer}}) => viewer.paint() && viewer.canvas.toDataURL()"
+    numbered = page.locator(".viewer").evaluate(shot)
+    page.get_by_role("button", name="Numbers").click()
+    assert page.locator(".viewer").evaluate(shot) not in (False, numbered)
 
 
 def test_markup_in_names_and_files_stays_text(tmp_path, open_report):
@@ -121,16 +212,20 @@ def test_markup_in_names_and_files_stays_text(tmp_path, open_report):
     (tmp_path / "in" / "<img src=x>.png").write_text("broken")
     run("scan", tmp_path / "in", "--examples", tmp_path / "examples", "-o", tmp_path / "out", status=1)
     page = open_report(tmp_path / "out" / "report.html")
+    page.get_by_role("button", name="All pictures").click()
     assert sorted(page.locator(f"{ROWS} td:nth-child(3)").all_inner_texts()) == sorted(names)
     assert sorted(page.locator("option").all_inner_texts()) == sorted(f"{name}.png" for name in names)
     assert page.locator("#failed td").first.inner_text() == "<img src=x>.png"
     assert page.locator("img, h3 b, td b, .legend b").count() == 0
 
 
-def test_a_row_of_another_picture_turns_the_viewer_to_it(tmp_path, open_report):
+def test_the_table_and_the_picture_follow_each_other(tmp_path, open_report):
     save_batch(tmp_path / "in", 3)
     run("scan", tmp_path / "in", "-o", tmp_path / "out")
     page = open_report(tmp_path / "out" / "report.html")
+    page.get_by_label("Picture", exact=True).select_option("1.png")
+    assert page.locator(f"{ROWS} td:first-child").all_inner_texts() == ["1.png"] * 4
+    page.get_by_role("button", name="All pictures").click()
     page.locator(ROWS).last.click()
     expect(page.get_by_label("Picture", exact=True)).to_have_value("2.png")
     page.locator("#pictures tr[data-key]").nth(1).click()

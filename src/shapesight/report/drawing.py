@@ -1,5 +1,6 @@
 """Outlines, lines and marks over pictures, shown as plain SVG or in the zoomable viewer."""
 
+import colorsys
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise, repeat
@@ -20,10 +21,21 @@ BLUE, GREEN, AMBER = PALETTE[:3]
 RED, GREY = "#f43f4f", "#98a2b3"
 
 
+def distinct_colours(count: int) -> list[str]:
+    """So many different colours. Beyond the palette they step round the hues, leaving out red."""
+    steps = np.arange(max(0, count - len(PALETTE)))
+    hues, lights = (
+        0.06 + 0.86 * (0.1 + steps * 0.6180339887498949) % 0.86,
+        np.array([0.4, 0.76, 0.55])[steps % 3],
+    )
+    more = (colorsys.hls_to_rgb(hue, light, 0.7) for hue, light in zip(hues, lights, strict=True))
+    return [*PALETTE[:count], *("#" + bytes(round(255 * part) for part in rgb).hex() for rgb in more)]
+
+
 def name_colours(names: Iterable[str]) -> dict[str, str]:
     """A colour for each name, in alphabetical order. ``unknown`` is grey."""
     known = sorted(set(names) - {"unknown"})
-    return {name: PALETTE[place % len(PALETTE)] for place, name in enumerate(known)} | {"unknown": GREY}
+    return dict(zip(known, distinct_colours(len(known)), strict=True)) | {"unknown": GREY}
 
 
 class Pen(NamedTuple):
@@ -45,7 +57,7 @@ def object_pens(columns: Mapping[str, Array], count: int, colours: Mapping[str, 
 class Tag(NamedTuple):
     """What a figure says: a ``label`` beside it and a ``tip`` under the pointer.
 
-    Components, table rows and cards with one ``key`` are selected together.
+    Figures, table rows and cards with one ``key`` are selected together.
     """
 
     key: str = ""
@@ -65,7 +77,7 @@ Tags = Iterable[Tag] | None
 
 
 class Drawing:
-    """Components over pictures, in the pictures' coordinates or any others with y running down.
+    """Figures over pictures, in the pictures' coordinates or any others with y running down.
 
     Each ``add_`` method takes one pen or a pen for each figure, and returns the drawing.
 
@@ -77,6 +89,11 @@ class Drawing:
         Names the drawing in a viewer that holds several, and for screen readers.
     key : str
         Selecting this key turns a viewer to the drawing.
+
+    Attributes
+    ----------
+    legend
+        Texts and their colours, which a viewer shows under this drawing.
     """
 
     def __init__(self, box: ArrayLike, title: str = "", key: str = "") -> None:
@@ -84,6 +101,7 @@ class Drawing:
         self.title, self.key = title, key
         self.backdrops: list[Backdrop] = []
         self.figures: list[Figure] = []
+        self.legend: Mapping[str, str] = {}
         # Paths hold whole multiples of this unit from the corner: that is short, and exact in float32.
         self.origin = np.array([x0, y0])
         self.unit = min(0.1, (max(x1 - x0, y1 - y0) or 1) / 1000)
@@ -150,8 +168,9 @@ class Drawing:
             "key": self.key,
             "size": self.size,
             "backdrops": self.placed_backdrops(),
+            "legend": list(self.legend.items()),
             "pens": [pen._asdict() for pen in pens],
-            "figures": [[path, box, pens[pen], *map(str, tag)] for path, box, pen, tag in self.figures],
+            "figures": [[path, pens[pen], *map(str, tag)] for path, _, pen, tag in self.figures],
         }
 
     def _place(self, points: Floats) -> Ints:

@@ -3,25 +3,26 @@
 from pathlib import Path
 
 import numpy as np
+import shapely
 from PIL import ImageDraw, ImageFont
 
 from shapesight.core.errors import UsageError
 from shapesight.core.objects import Objects
-from shapesight.core.types import Floats
+from shapesight.core.types import Bools, Box, Floats
 from shapesight.io.atomic import atomic_path
 from shapesight.io.guards import PathLike
 from shapesight.report.backdrop import screen_image
 from shapesight.report.drawing import name_colours, object_pens
 
 _FINE = 2  # Pillow does not smooth lines, so they are drawn larger and shrunk.
-_MOST_LABELS = 300
+_MOST_LABELS = 3000
 _TEXT = 14 * _FINE
 
 
-def write_overlay(objects: Objects, path: PathLike, *, size: int = 1600) -> None:
+def write_overlay(objects: Objects, path: PathLike, *, size: int = 1600, labels: bool = True) -> None:
     """Write the objects' picture with their outlines and names, or numbers if they have no names.
 
-    Odd objects are red. Of more than 300 objects, only the odd ones are labelled.
+    Odd objects are red. A label is left out where it would cover another object; the odd ones choose first.
 
     Parameters
     ----------
@@ -31,6 +32,8 @@ def write_overlay(objects: Objects, path: PathLike, *, size: int = 1600) -> None
         A ``.png``, ``.jpg`` or ``.webp`` file.
     size
         The longer side of the result, in pixels.
+    labels
+        Whether to write the names or numbers.
     """
     picture = objects.picture
     if picture is None:
@@ -42,12 +45,12 @@ def write_overlay(objects: Objects, path: PathLike, *, size: int = 1600) -> None
     zoom = _FINE * size / max(picture.width, picture.height)
     sides = max(_FINE, round(picture.width * zoom)), max(_FINE, round(picture.height * zoom))
     image = screen_image(picture, picture.box, sides[0] * sides[1])[0].convert("RGB").resize(sides)
-    _draw(ImageDraw.Draw(image), objects, zoom)
+    _draw(ImageDraw.Draw(image), objects, zoom, labels)
     with atomic_path(path) as draft:
         image.reduce(_FINE).save(draft, quality=90)
 
 
-def _draw(canvas: ImageDraw.ImageDraw, objects: Objects, zoom: float) -> None:
+def _draw(canvas: ImageDraw.ImageDraw, objects: Objects, zoom: float, labels: bool) -> None:
     count, columns = len(objects), objects.columns
     names, odd = columns.get("name", [""] * count), columns.get("odd", np.zeros(count, bool))
     numbers = columns.get("id", np.arange(1, count + 1))
@@ -56,21 +59,46 @@ def _draw(canvas: ImageDraw.ImageDraw, objects: Objects, zoom: float) -> None:
         for ring in objects.outlines[row]:
             points = np.vstack([ring, ring[:1]]) * zoom
             canvas.line(points.ravel().tolist(), pen.colour, round(_FINE * pen.width) + 2, "curve")
-    font = ImageFont.load_default(_TEXT)
-    for row in range(count) if count <= _MOST_LABELS else np.flatnonzero(odd).tolist():
+    if not labels:
+        return
+    font, width, height = ImageFont.load_default(_TEXT), *canvas.im.size
+    taken = np.zeros((height // _FINE, width // _FINE), bool)
+    points = objects.outlines.points
+    corners = [limit.reduceat(points.values, points.offsets[:-1]) for limit in (np.minimum, np.maximum)]
+    boxes = np.hstack(corners) * zoom
+    for box in boxes:
+        taken[_cells(box)] = True
+    for row in np.argsort(~odd, kind="stable")[:_MOST_LABELS].tolist():
         text = f"{names[row] or numbers[row]}{': odd' if odd[row] else ''}"
-        _label(canvas, font, text, objects.outlines.points[row] * zoom, pens[row].colour)
+        half = np.array([font.getlength(text) / 2 + 0.4 * _TEXT, 0.7 * _TEXT])
+        place = _beside(boxes[row], half, taken) or _inside(objects.outlines[row], zoom, boxes[row], half)
+        if place:
+            canvas.rounded_rectangle(place, 0.3 * _TEXT, pens[row].colour)
+            canvas.text(tuple(place[:2] + half), text, "#0b0e14", font, anchor="mm")
 
 
-def _label(
-    canvas: ImageDraw.ImageDraw,
-    font: ImageFont.FreeTypeFont | ImageFont.ImageFont,
-    text: str,
-    points: Floats,
-    colour: str,
-) -> None:
-    (x0, y0), x1 = points.min(axis=0), points[:, 0].max()
-    x, y = (x0 + x1) / 2, max(y0 - _TEXT, 0.75 * _TEXT)
-    half = font.getlength(text) / 2 + 0.4 * _TEXT
-    canvas.rounded_rectangle((x - half, y - 0.7 * _TEXT, x + half, y + 0.7 * _TEXT), 0.3 * _TEXT, colour)
-    canvas.text((x, y), text, "#0b0e14", font, anchor="mm")
+def _beside(box: Floats, half: Floats, taken: Bools) -> Box | None:
+    """Take a free place above, below, right or left of a box, for a label of twice ``half`` its size."""
+    centre, reach = (box[:2] + box[2:]) / 2, (box[2:] - box[:2]) / 2 + half + 3 * _FINE
+    for side in (0, -1), (0, 1), (1, 0), (-1, 0):
+        place = np.concatenate([centre + side * reach - half, centre + side * reach + half])
+        fits = place.min() >= 0 and (place[2:] / _FINE <= taken.shape[::-1]).all()
+        if fits and not taken[_cells(place)].any():
+            taken[_cells(place)] = True
+            return tuple(place.round().astype(int).tolist())
+    return None
+
+
+def _inside(rings: list[Floats], zoom: float, box: Floats, half: Floats) -> Box | None:
+    """The middle of an object, if the label hides little of it and nothing else."""
+    centre = (box[:2] + box[2:]) / 2
+    place = np.concatenate([centre - half, centre + half])
+    if 12 * half.prod() > np.prod(box[2:] - box[:2]):
+        return None
+    holds = any(shapely.Polygon(ring * zoom).contains(shapely.box(*place)) for ring in rings)
+    return tuple(place.round().astype(int).tolist()) if holds else None
+
+
+def _cells(box: Floats) -> tuple[slice, slice]:
+    x0, y0, x1, y1 = (box.clip(0) // _FINE).astype(int)
+    return slice(y0, y1 + 1), slice(x0, x1 + 1)

@@ -3,6 +3,8 @@
 A report is a template that extends ``base.html`` and calls the macros of ``parts.html``.
 """
 
+import base64
+import re
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -29,6 +31,15 @@ def write_page(path: PathLike, template: str, **context: Any) -> None:
     write_text(path, render(template, **context))
 
 
+def _import_map() -> dict[str, dict[str, str]]:
+    """Every script as a ``data:`` address. Those have no folder, so their imports go by bare names."""
+    imports = {}
+    for path in sorted((_FOLDER / "static").glob("*.js")):
+        source = re.sub(rb'(?<= from ")\./', b"", path.read_bytes())
+        imports[path.name] = f"data:text/javascript;base64,{base64.b64encode(source).decode()}"
+    return {"imports": imports}
+
+
 class _CompiledTemplates(jinja2.FileSystemBytecodeCache):
     """Compiling the templates takes longer than all the rest of a small report."""
 
@@ -52,5 +63,6 @@ def _environment() -> jinja2.Environment:
         )
     environment.filters.update(number=format_number, counted=counted)
     environment.globals["static"] = lambda name: Markup((_FOLDER / "static" / name).read_text("utf-8"))
+    environment.globals["import_map"] = _import_map
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment

@@ -15,7 +15,7 @@ from shapesight.io.guards import PathLike
 from shapesight.odd.evidence import Evidence
 from shapesight.report.charts import Scatter, histogram, scatter
 from shapesight.report.drawing import RED, Tag, name_colours, object_pens
-from shapesight.report.numbers import counted, format_number, heading_of
+from shapesight.report.numbers import counted, decimals_of, format_number, heading_of
 from shapesight.report.overview import spread_over
 from shapesight.report.page import write_page
 from shapesight.report.sample import CHARTED, Place, Sample, Shown, join_columns
@@ -55,9 +55,10 @@ class ScanReport:
         """Write the page. ``reopen`` is called once for each picture shown, in order, from this thread."""
         sample, shown = self._sample, list(self._sample.pictures.values())
         colours = name_colours(sample.names)
-        painter = Painter(
-            self._titles, colours, self._evidence, gallery_choice(shown, sample.names), len(shown)
-        )
+        listed = join_columns([each.columns for each in shown])
+        decimals = {name: decimals_of(listed.get(name, ())) for name in ("length", "width")}
+        gallery = gallery_choice(shown, sample.names)
+        painter = Painter(self._titles, colours, self._evidence, gallery, len(shown), decimals)
         views = list(imap(lambda pair: painter.view(*pair), _with_pictures(shown, reopen)))
         odd_cards = {place: card for view in views for place, card in view.odd_cards.items()}
         failed = [
@@ -67,7 +68,7 @@ class ScanReport:
         ]
         sizes, unit = _in_commonest_unit(sample.charted())
         tints = [colours[name] for name in sizes.get("name", ())]
-        legend = {name: colours[name] for name, _ in sample.names.most_common(20) if name}
+        legend = {name: colours[name] for name, _ in sample.names.most_common(200) if name}
         write_page(
             path,
             "scan.html",

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shapesight.core.types import Array
+from shapesight.report.numbers import decimals_of
 
 
 @dataclass(frozen=True)
@@ -68,12 +69,9 @@ def _is_filled(cells: Array) -> bool:
 def _column(heading: str, values: Array) -> dict[str, Any]:
     decimals = 0
     if values.dtype.kind == "f":
-        finite = np.isfinite(values)
-        sizes = np.sort(np.abs(values[finite & (values != 0)]))
-        if (sizes % 1).any():  # One count of decimals for a column lines its numbers up.
-            decimals = int(np.clip(2 - np.floor(np.log10(sizes[len(sizes) // 2])), 1, 12))
-        cells = values.astype(float).round(decimals + 1).astype(object)
-        cells[~finite] = None
+        decimals = decimals_of(values)
+        cells = (values.astype(float).round(decimals) + 0.0).astype(object)  # Adding 0 turns -0 into 0.
+        cells[~np.isfinite(values)] = None
     elif values.dtype.kind == "b":
         cells = np.where(values, "yes", "")
     elif values.dtype.kind in "iu":

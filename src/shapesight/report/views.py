@@ -13,7 +13,7 @@ from shapesight.core.types import Array
 from shapesight.odd.evidence import Evidence
 from shapesight.report.backdrop import Backdrop
 from shapesight.report.drawing import Drawing, Pen, Tag, object_pens
-from shapesight.report.numbers import format_number
+from shapesight.report.numbers import fixed
 from shapesight.report.oddness import mark_place, odd_card
 from shapesight.report.overview import overview, spread_over
 from shapesight.report.paths import lighten
@@ -54,6 +54,8 @@ class Painter:
         The keys of the objects that get a tile.
     pictures
         How many pictures share the page.
+    decimals
+        The places to which the table rounds ``length`` and ``width``.
     """
 
     titles: Sequence[str]
@@ -61,6 +63,7 @@ class Painter:
     evidence: Mapping[Place, Evidence]
     gallery: set[str]
     pictures: int
+    decimals: Mapping[str, int]
 
     def view(self, shown: Shown, picture: Picture | None) -> PictureView:
         """Without a picture that can be read, the outlines stand alone."""
@@ -85,7 +88,9 @@ class Painter:
             return view
 
         pens = object_pens(columns, len(keys), self.colours)
-        drawing.add_outlines(shown.outlines, pens, map(Tag, keys, map(str, columns["id"]), _tips(columns)))
+        drawing.add_outlines(
+            shown.outlines, pens, map(Tag, keys, map(str, columns["id"]), _tips(columns, self.decimals))
+        )
         for at in np.flatnonzero(np.isin(columns["id"], shown.wanted)).tolist():
             place = row["image"], row["page"], int(columns["id"][at])
             evidence = self.evidence[place]
@@ -95,7 +100,9 @@ class Painter:
             view.odd_cards[place] = odd_card(evidence, heading, keys[at], picture)
             mark_place(drawing, evidence)
         view.tiles.extend(
-            _tile(shown, at, pens[at], key, picture) for at, key in enumerate(keys) if key in self.gallery
+            _tile(shown, at, pens[at], key, picture, self.decimals["length"])
+            for at, key in enumerate(keys)
+            if key in self.gallery
         )
         return view
 
@@ -118,16 +125,16 @@ def gallery_choice(shown: Sequence[Shown], counts: Counter[str]) -> set[str]:
     return {group[at][1] for group in map(sorted, members.values()) for at in spread_over(len(group), most)}
 
 
-def _tips(columns: Mapping[str, Array]) -> list[str]:
+def _tips(columns: Mapping[str, Array], decimals: Mapping[str, int]) -> list[str]:
     shown = (columns[name].tolist() for name in ("id", "name", "length", "width", "unit", "odd_reason"))
     return [
-        f"{name or 'Object'} {number} · {format_number(length, 3)} × {format_number(width, 3)} {unit}"  # noqa: RUF001
-        + f" · {reason}" * bool(reason)
+        f"{name or 'Object'} {number} · {fixed(length, decimals['length'])} \N{MULTIPLICATION SIGN} "
+        f"{fixed(width, decimals['width'])} {unit}" + f" · {reason}" * bool(reason)
         for number, name, length, width, unit, reason in zip(*shown, strict=True)
     ]
 
 
-def _tile(shown: Shown, at: int, pen: Pen, key: str, picture: Picture | None) -> Tile:
+def _tile(shown: Shown, at: int, pen: Pen, key: str, picture: Picture | None, decimals: int) -> Tile:
     name, length, number, unit, odd = (
         shown.columns[each][at] for each in ("name", "length", "id", "unit", "odd")
     )
@@ -137,4 +144,4 @@ def _tile(shown: Shown, at: int, pen: Pen, key: str, picture: Picture | None) ->
     drawing.add_outlines(
         lighten(shown.outlines.part(at, at + 1), _TILE_POINTS), pen._replace(fill=0, width=1.25)
     )
-    return Tile(name, length, drawing, number, f"{format_number(length, 3)} {unit}", key, odd)
+    return Tile(name, length, drawing, number, f"{fixed(length, decimals)} {unit}", key, odd)
