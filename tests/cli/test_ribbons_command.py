@@ -54,7 +54,7 @@ def test_every_file_is_written_when_nothing_is_found(tmp_path, broken):
 def test_a_broken_file_costs_only_itself(tmp_path, cross):
     (tmp_path / "in" / "cut.png").write_bytes(cross.read_bytes()[:200])
     assert "cut.png" in run("ribbons", tmp_path / "in", "-o", tmp_path / "out", status=1)
-    assert table(tmp_path / "out", "images.csv")["status"].tolist() == ["ok", "failed"]
+    assert table(tmp_path / "out", "images.csv")["status"].tolist() == ["failed", "ok"]
 
 
 def test_each_page_of_a_stack_has_its_mask(tmp_path):

@@ -11,7 +11,7 @@ from scanning import blocks, photo, run, save_batch
 
 from shapesight.core.errors import ShapesightError
 from shapesight.engine import cluster
-from shapesight.engine.batch import Batch
+from shapesight.engine.progress import Progress
 from shapesight.io import tiffs
 from shapesight.pipelines.scan.run import scan, scan_files
 
@@ -52,7 +52,7 @@ def running(tmp_path_factory):
                 worker.wait()
 
 
-class Interfering(Batch):
+class Interfering(Progress):
     """Does something once, when the third file is done."""
 
     def __init__(self, action):
@@ -72,7 +72,7 @@ def test_a_worker_may_die_in_mid_run(running, tmp_path, monkeypatch):
     (tmp_path / "in/empty.png").touch()
     scan_files("in", "here", report=False)
     batch = Interfering(workers[0].kill)
-    scan_files("in", "there", report=False, scheduler=client.scheduler.address, batch=batch)
+    scan_files("in", "there", report=False, scheduler=client.scheduler.address, progress=batch)
     assert len(client.nthreads()) == 1 and len(batch.failures) == 1
     for name in "objects.csv", "images.csv":
         assert (tmp_path / "there" / name).read_bytes() == (tmp_path / "here" / name).read_bytes()
@@ -97,7 +97,7 @@ def test_a_lost_connection_keeps_the_finished_pictures(running, tmp_path):
     save_batch(tmp_path / "in", 24)
     own = Client(running[0].scheduler.address, set_as_default=False)
     with pytest.raises(ShapesightError, match=r"connection .* was lost"):
-        scan_files(tmp_path / "in", tmp_path / "out", scheduler=own, batch=Interfering(own.close))
+        scan_files(tmp_path / "in", tmp_path / "out", scheduler=own, progress=Interfering(own.close))
     assert scan_files(tmp_path / "in", tmp_path / "out", report=False).resumed >= 3
 
 

@@ -5,23 +5,23 @@ import pytest
 import tifffile
 from scanning import PROGRAM, blocks, disc, save, save_batch, table
 
-from shapesight.engine.batch import Batch
+from shapesight.engine.progress import Progress
 from shapesight.model.file import Model, save_model
 from shapesight.pipelines.naming import read_examples
-from shapesight.pipelines.scan import schedule
+from shapesight.pipelines.scan import run
 from shapesight.pipelines.scan.run import scan_files
 
 
 @pytest.fixture
 def scanned(monkeypatch):
     """The pictures that were really scanned, as file name and page."""
-    seen, real = [], schedule.scan_picture
+    seen, real = [], run.scan_picture
 
-    def noting(picture, *arguments):
+    def noting(job, picture, context):
         seen.append((os.path.split(picture.name)[1], picture.page))
-        return real(picture, *arguments)
+        return real(job, picture, context)
 
-    monkeypatch.setattr(schedule, "scan_picture", noting)
+    monkeypatch.setattr(run, "scan_picture", noting)
     return seen
 
 
@@ -78,15 +78,15 @@ def test_a_stack_goes_on_from_the_page_where_it_stopped(tmp_path, scanned, monke
     (tmp_path / "in").mkdir()
     pages = [blocks((10, 10, 20 + page, 20)) for page in range(5)]
     tifffile.imwrite(tmp_path / "in/stack.tif", pages, photometric="minisblack")
-    real = schedule.scan_picture
+    real = run.scan_picture
 
-    def stopping(picture, *arguments):
+    def stopping(job, picture, context):
         if picture.page == 3:
             raise KeyboardInterrupt
-        return real(picture, *arguments)
+        return real(job, picture, context)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(schedule, "scan_picture", stopping)
+        patch.setattr(run, "scan_picture", stopping)
         scan_into(tmp_path, workers=1)
     scanned.clear()
     scan_into(tmp_path, workers=1)
@@ -94,7 +94,7 @@ def test_a_stack_goes_on_from_the_page_where_it_stopped(tmp_path, scanned, monke
 
 
 def test_a_run_stopped_while_writing_leaves_the_earlier_table(folder):
-    class Stopping(Batch):
+    class Stopping(Progress):
         def begin(self, label, total=None):
             self.label = label
 
@@ -104,7 +104,7 @@ def test_a_run_stopped_while_writing_leaves_the_earlier_table(folder):
 
     scan_into(folder), scan_into(folder, "fresh")
     with pytest.raises(KeyboardInterrupt):
-        scan_into(folder, pixel_size="1mm", batch=Stopping())
+        scan_into(folder, pixel_size="1mm", progress=Stopping())
     assert same_tables(folder)
 
 

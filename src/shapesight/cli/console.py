@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, TextIO
 
 import typer
 
-from shapesight.engine.batch import Batch, Failure
+from shapesight.engine.batch import Batch
+from shapesight.engine.progress import Failure, Progress
 from shapesight.report.numbers import counted
 
 if TYPE_CHECKING:
-    from rich.progress import Progress
+    from rich.progress import Progress as Bar
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -36,22 +37,22 @@ def error(text: str) -> None:
 
 @contextmanager
 def progress() -> Iterator[Batch]:
-    """A ``Batch`` that names each file as it fails and, on a terminal, shows a bar."""
+    """A ``Progress`` that names each file as it fails and, on a terminal, shows a bar."""
     with ExitStack() as stack:
-        yield _ShownBatch(stack.enter_context(_bar()) if sys.stderr.isatty() else None)
+        yield _ShownProgress(stack.enter_context(_bar()) if sys.stderr.isatty() else None)
 
 
-def finish(batch: Batch, *summary: str) -> None:
+def finish(progress: Progress, *summary: str) -> None:
     """Print the closing summary, a line each, and exit with 1 if an input failed."""
     for index, line in enumerate(summary):
         say(line, bold=index == 0)
-    if batch.failures:
-        warn(f"{counted(len(batch.failures), 'input')} failed; see above.")
+    if progress.failures:
+        warn(f"{counted(len(progress.failures), 'input')} failed; see above.")
         raise typer.Exit(1)
 
 
-class _ShownBatch(Batch):
-    def __init__(self, bar: "Progress | None") -> None:
+class _ShownProgress(Batch):
+    def __init__(self, bar: "Bar | None") -> None:
         super().__init__()
         self._bar = bar
 
@@ -70,8 +71,11 @@ class _ShownBatch(Batch):
         super().fail(failure)
         error(failure.message)
 
+    def show_note(self, text: str) -> None:
+        warn(text)
 
-def _bar() -> "Progress":
+
+def _bar() -> "Bar":
     from rich import progress as bars
     from rich.console import Console
 

@@ -16,8 +16,8 @@ def command(
     """
     from shapesight.pipelines.demo.run import EXAMPLES, PICTURE, REFERENCE, demo
 
-    with console.progress() as batch:
-        summary = demo(output, batch=batch)
-    show_summary(batch, summary)
+    with console.progress() as progress:
+        summary = demo(output, progress=progress)
+    show_summary(progress, summary)
     same = "scan", output / PICTURE, "-o", output, "--examples", output / EXAMPLES, "--reference", REFERENCE
     console.say(f"\nOpen the report in a browser. It was made by:\n  shapesight {shlex.join(map(str, same))}")

@@ -2,15 +2,17 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from shapesight.cli import console
 from shapesight.cli import options as shared
 from shapesight.core.errors import UsageError
+from shapesight.pipelines.settings import FindingSettings, NamingSettings, ScanSettings, SizeSettings
 
 
+@shared.with_settings(NamingSettings, SizeSettings, FindingSettings)
 def command(
     picture: Annotated[Path, typer.Argument(metavar="PICTURE", help="One picture, mask or label image.")],
     output: shared.OutputFolder,
@@ -30,15 +32,7 @@ def command(
     ] = None,
     graphml: Annotated[bool, typer.Option("--graphml", help="Also write relations.graphml.")] = False,
     no_report: shared.NoReport = False,
-    examples: shared.Examples = None,
-    model: shared.Model = None,
-    min_size: shared.MinSize = None,
-    max_size: shared.MaxSize = None,
-    labels: shared.Labels = False,
-    polarity: shared.Polarity = "auto",
-    channel: shared.Channel = None,
-    threshold: shared.Threshold = None,
-    split: shared.Split = None,
+    **settings: Any,
 ) -> None:
     """Build the graph of a picture's objects and their relations.
 
@@ -47,24 +41,22 @@ def command(
 
     Example: `shapesight relate cells.tif --labels --pool adjacent --valency none -o out`
     """
-    options = dict(locals())
     from shapesight.pipelines.relate import RELATIONS, REPORT, relate_file
-    from shapesight.pipelines.settings import ScanSettings
     from shapesight.relations.graph import GraphSettings
 
     graphing = GraphSettings(
         pool=pool, valency=_parse_valency(valency), connect=connect, depth=depth, focal=focal
     )
-    scanning = ScanSettings(**{name: options[name] for name in options if hasattr(ScanSettings, name)})
-    with console.progress() as batch:
-        batch.begin("Relating")
+    scanning = ScanSettings(**settings)
+    with console.progress() as progress:
+        progress.begin("Relating")
         graph = relate_file(picture, output, scanning, graphing, graphml=graphml, report=not no_report)
     objects, pairs = (
         console.counted(len(graph.objects), "object"),
         console.counted(len(graph) // 2, "related pair"),
     )
     console.finish(
-        batch,
+        progress,
         f"{objects}, {pairs}",
         f"Table:  {output / RELATIONS}",
         *[f"Report: {output / REPORT}"] * (not no_report),

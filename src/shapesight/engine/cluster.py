@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any
 
 from shapesight.core.errors import ShapesightError, UsageError
-from shapesight.core.pool import Mapper, imap, workers
+from shapesight.core.pool import Mapper, workers
 
 CONNECT_SECONDS = 10
 IDLE_SECONDS = 300
@@ -21,10 +21,10 @@ _RESUME = "Finished pictures are kept: run the same command again to go on."
 
 
 @contextmanager
-def connect(scheduler: Any) -> Iterator[Mapper]:
-    """A mapper that runs on the cluster at an address or behind a ``Client``; on threads for None."""
+def connect(scheduler: Any) -> Iterator[Mapper | None]:
+    """A mapper that runs on the cluster at an address or behind a ``Client``; None for None."""
     if scheduler is None:
-        yield imap
+        yield None
     elif isinstance(scheduler, str):
         with _quiet(), _client(scheduler) as client:
             yield partial(_map, client)

@@ -1,7 +1,7 @@
 """Finding and measuring by themselves, for callers who need no more of a scan."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
@@ -17,7 +17,20 @@ from shapesight.io.pictures import as_picture
 from shapesight.model.file import Model, load_model
 
 
-def find(image: Any, *, model: PathLike | Model | None = None, **settings: Any) -> Objects:
+class FindOptions(TypedDict, total=False):
+    """The keywords of ``FindSettings``."""
+
+    polarity: str
+    channel: int | str | None
+    threshold: float | None
+    split: bool | None
+    min_size: float | None
+    max_size: float | None
+    exclude_border: bool
+    labels: bool
+
+
+def find(image: Any, *, model: PathLike | Model | None = None, **settings: Unpack[FindOptions]) -> Objects:
     """Find the objects in a picture: their outlines, positions and scores.
 
     Parameters

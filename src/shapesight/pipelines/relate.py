@@ -1,5 +1,6 @@
 """A picture's relation graph, into an output folder."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from shapesight.io.guards import PathLike
@@ -33,7 +34,8 @@ def relate_file(
     with output_folder(output, "relate", inputs + scanning.files) as out:
         wanted = {_NODES: True, RELATIONS: True, GRAPHML: graphml, REPORT: report}
         paths = {name: out.path(name) for name in wanted if wanted[name]}
-        objects = scene_objects(Job.of(scanning), as_picture(path, labels=scanning.labels))
+        picture = replace(as_picture(path, labels=scanning.labels), name=str(path))
+        objects = scene_objects(Job.of(scanning), picture)
         graph = build_graph(objects, graphing)
         write_table(paths[_NODES], objects.columns)
         write_table(paths[RELATIONS], graph.columns)

@@ -1,39 +1,42 @@
 """Finding and teaching ribbons: in memory, or into an output folder."""
 
-import json
-from collections.abc import Iterable, Iterator, Mapping
+import io
+from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from PIL import Image
 
 from shapesight.core.errors import InputError, UsageError
+from shapesight.core.options import takes
 from shapesight.core.picture import Picture
 from shapesight.core.runs import areas
 from shapesight.core.scale import Scale
 from shapesight.core.types import Array, Bools
-from shapesight.core.version import VERSION
-from shapesight.engine.batch import Batch
-from shapesight.io.atomic import write_text
+from shapesight.engine.progress import Progress
+from shapesight.engine.runner import Context, Resources, run_into
 from shapesight.io.guards import PathLike
-from shapesight.io.inputs import Input, find_inputs
-from shapesight.io.outputs import OutputFolder, output_folder
-from shapesight.io.pictures import as_picture, open_pictures, read_mask
+from shapesight.io.inputs import find_inputs
+from shapesight.io.outputs import output_folder
+from shapesight.io.pictures import as_picture, read_mask
+from shapesight.io.reader import Reader
 from shapesight.io.tables import table_writer, write_table
 from shapesight.model.file import Model, load_model
+from shapesight.pipelines.record import RECORD, write_run_record
 from shapesight.pipelines.scan.job import Job
+from shapesight.pipelines.settings import RibbonOptions, RibbonSettings
 from shapesight.report.overview import MOST_PICTURES, spread_over
-from shapesight.report.ribbons import RibbonView, view_ribbons, write_ribbon_report
+from shapesight.report.ribbons import view_ribbons, write_ribbon_report
 from shapesight.ribbons import finder
 from shapesight.ribbons.kind import RibbonKind
 from shapesight.ribbons.network import COLUMNS, Ribbons
 
 TABLE, REPORT, MASKS = "ribbons.csv", "report.html", "masks"
-_IMAGES, _RECORD = "images.csv", "run.json"
+_IMAGES = "images.csv"
 _HEADERS = {
     TABLE: COLUMNS,
     "junctions.csv": ("image", "page", "id", "x", "y", "branches"),
@@ -42,45 +45,16 @@ _HEADERS = {
 _IMAGE_COLUMNS = "image", "page", "count", "pieces", "junctions", "unit", "length", "cover", "status", "error"
 
 
-@dataclass(frozen=True)
-class RibbonSettings:
-    """The options of ``find_ribbons``."""
-
-    model: PathLike | Model | RibbonKind | None = None
-    polarity: str = "auto"
-    pixel_size: str | None = None
-    mask: PathLike | None = None
-
-    def job(self) -> Job:
-        """Check the settings and read the model."""
-        is_file = isinstance(self.model, str | Path)
-        model: Any = load_model(str(self.model)) if is_file else self.model
-        kind = model.ribbons if isinstance(model, Model) else model
-        if model is not None and not isinstance(kind, RibbonKind):
-            label = self.model if is_file else "the model"
-            raise UsageError(f"{label}: knows no ribbons; make one with 'shapesight teach --ribbons'")
-        finder.check_polarity(self.polarity, kind is not None)
-        scale = None if self.pixel_size is None else Scale.parse(self.pixel_size)
-        return Job(
-            model=Model(ribbons=kind), scale=scale, mask=None if self.mask is None else Path(self.mask)
-        )
-
-
-def find_ribbons(source: Any, **options: Any) -> Ribbons:
+@takes(RibbonSettings)
+def find_ribbons(source: Any, **options: Unpack[RibbonOptions]) -> Ribbons:
     """Find the long thin things in a picture, and trace them as a network. No setting is needed.
 
     Parameters
     ----------
     source
         A file or an array. A picture of two values is taken as the ribbons' mask.
-    model : path, Model or RibbonKind, optional
-        Find only this taught kind.
-    polarity : {"auto", "dark", "bright"}
-        Without a model, which ribbons to find. The default finds both, and coloured ones too.
-    pixel_size : str, optional
-        Such as ``"0.2mm"``. Sizes are otherwise in pixels, or in metres on a georeferenced picture.
-    mask : path, optional
-        A raster or GeoJSON file that marks where to look.
+    **options
+        Those below. ``model`` also takes a ``Model`` or a ``RibbonKind``.
 
     Examples
     --------
@@ -91,11 +65,11 @@ def find_ribbons(source: Any, **options: Any) -> Ribbons:
     ([100.0], [2.0])
     """
     settings = RibbonSettings(**options)
-    return _find(settings.job(), settings.polarity, as_picture(source))
+    return _find(_job(settings), settings.polarity, as_picture(source))
 
 
 def teach_ribbons(
-    images: Any, masks: Any, *, name: str = finder.UNNAMED, batch: Batch | None = None
+    images: Any, masks: Any, *, name: str = finder.UNNAMED, batch: Progress | None = None
 ) -> RibbonKind:
     """Learn a kind of ribbon from about five pictures and their masks.
 
@@ -122,63 +96,90 @@ def teach_ribbons(
         pairs = list(zip(images, masks, strict=True))
     else:
         raise UsageError(f"each picture needs a mask; got {len(images)} pictures and {len(masks)} masks")
-    batch = batch or Batch()
+    batch = batch or Progress()
     batch.begin("Teaching", len(STAGES) + 1)
-    syllabus = plan_training_set([partial(_read_pair, *pair) for pair in pairs])
+    training_set = plan_training_set([partial(_read_pair, *pair) for pair in pairs])
     batch.advance()
-    return learn_ribbons(syllabus, name, batch.advance)
+    return learn_ribbons(training_set, name, batch.advance)
 
 
 def ribbon_files(
     inputs: PathLike | Iterable[PathLike],
     output: PathLike,
     settings: RibbonSettings,
+    resources: Resources | None = None,
     *,
     report: bool = True,
-    batch: Batch | None = None,
+    progress: Progress | None = None,
 ) -> dict[str, Array]:
     """Do as the ``ribbons`` command does. Returns the columns of ``images.csv``."""
-    job, batch, entries = settings.job(), batch or Batch(), find_inputs(inputs, skip=output)
-    stems = {entry.path: entry for entry in entries}
-    files = [Path(path) for path in (settings.model, settings.mask) if isinstance(path, str | Path)]
-    shown = {entries[index].path for index in spread_over(len(entries), MOST_PICTURES) if report}
-    rows, views, failed = [], [], len(batch.failures)
-    with output_folder(output, "ribbons", [*stems, *files]) as out, ExitStack() as stack:
-        images, record, page = out.path(_IMAGES), out.path(_RECORD), out.path(REPORT) if report else None
+    job, entries = _job(settings), {entry.path: entry for entry in find_inputs(inputs, skip=output)}
+    paths, reader = list(entries), Reader(job.read)
+    shown = {paths[index] for index in spread_over(len(paths), MOST_PICTURES) if report}
+    rows, views = list[dict[str, Any]](), []
+    outputs = output_folder(output, "ribbons", paths + settings.files)
+    with (
+        run_into(outputs, progress, resources, key=settings.resume_key()) as (runner, out),
+        ExitStack() as stack,
+    ):
+        for name in [_IMAGES, RECORD] + [REPORT] * report:
+            out.path(name)
         writers = [
             stack.enter_context(table_writer(out.path(name), header)) for name, header in _HEADERS.items()
         ]
-
-        def work(path: Path) -> list[_Page]:
-            return list(_pages(stems[path], job, settings.polarity, out, len(shown) * (path in shown)))
-
-        for _, pages in batch.map("Finding ribbons", work, list(stems)):
-            for done in pages:
-                rows.append(done.row)
-                views += [done.view] if done.view else []
-                for writer, columns in zip(writers, done.tables, strict=True):
-                    writer.write(columns)
-        for failure in batch.failures[failed:]:
-            rows.append(
-                {"image": failure.path, "page": 0, "unit": "", "status": "failed", "error": failure.message}
-            )
+        for page in runner.pages("Finding ribbons", partial(_trace, job, settings.polarity), paths):
+            path, number, image = page.path, page.number, str(page.path)
+            if (traced := page.result) is None:
+                failed = {"unit": "", "status": "failed", "error": str(page.error)}
+                rows.append({"image": image, "page": number, **failed})
+                continue
+            rows.append({"image": image, "page": number, **traced.row})
+            ribbons = traced.ribbons(image, number)
+            for writer, columns in zip(writers, _tables(ribbons), strict=True):
+                writer.write(columns)
+            # The first page of a stack keeps the plain name; the rest go in a folder named after the file.
+            ending = f"{path.suffix}.pages/{number}.png" if number else ".png"
+            out.path(entries[path].output(MASKS, ending)).write_bytes(traced.mask_file)
+            if path in shown and number < MOST_PICTURES // len(shown):
+                picture = replace(job.masked(reader.page(str(path), number)), name=image)
+                views.append(
+                    view_ribbons(replace(ribbons, picture=picture), MOST_PICTURES if number else len(shown))
+                )
         table = {name: np.array([row.get(name, np.nan) for row in rows]) for name in _IMAGE_COLUMNS}
-        write_table(images, table)
-        facts = {"version": VERSION, "settings": vars(settings)}
-        write_text(record, json.dumps(facts, indent=2, default=str) + "\n")
-        if page:
+        write_table(out.path(_IMAGES), table)
+        write_run_record(out, settings.to_json())
+        if report:
             kind = job.model.ribbons
             lead = f"Of the taught kind “{kind.name}”." if kind else "Found with no model."
-            write_ribbon_report(page, views, table, lead)
+            write_ribbon_report(out.path(REPORT), views, table, lead)
     return table
 
 
-class _Page(NamedTuple):
-    """What is kept of one picture: its row of ``images.csv``, its part of the other tables, its view."""
+class _Traced(NamedTuple):
+    """What is kept of one picture: its row of ``images.csv``, its network, and its mask as a PNG file."""
 
     row: dict[str, Any]
-    tables: list[dict[str, Array]]
-    view: RibbonView | None
+    network: dict[str, Any]
+    mask_file: bytes
+
+    def ribbons(self, image: str, page: int) -> Ribbons:
+        """The ribbons, on a picture that has a name but no content."""
+        ribbons = Ribbons(Picture(np.zeros((1, 1), bool), image, page), **self.network)
+        return replace(ribbons, columns={**ribbons.columns, "image": np.full(len(ribbons), image, object)})
+
+
+def _job(settings: RibbonSettings) -> Job:
+    """Check the settings and read the model."""
+    is_file = isinstance(settings.model, str | Path)
+    model: Any = load_model(str(settings.model)) if is_file else settings.model
+    kind = model.ribbons if isinstance(model, Model) else model
+    if model is not None and not isinstance(kind, RibbonKind):
+        label = settings.model if is_file else "the model"
+        raise UsageError(f"{label}: knows no ribbons; make one with 'shapesight teach --ribbons'")
+    finder.check_polarity(settings.polarity, kind is not None)
+    scale = None if settings.pixel_size is None else Scale.parse(settings.pixel_size)
+    mask = None if settings.mask is None else Path(settings.mask).absolute()
+    return Job(model=Model(ribbons=kind), scale=scale, mask=mask)
 
 
 def _find(job: Job, polarity: str, picture: Picture) -> Ribbons:
@@ -187,32 +188,21 @@ def _find(job: Job, polarity: str, picture: Picture) -> Ribbons:
     return finder.find_ribbons(picture, job.model.ribbons, polarity).scaled(scale.at, scale.unit)
 
 
-def _pages(entry: Input, job: Job, polarity: str, out: OutputFolder, shown: int) -> Iterator[_Page]:
-    """Write the masks of one file. If the report shows it, ``shown`` is the number of files there."""
-    for picture in open_pictures(entry.path):
-        ribbons, page = _find(job, polarity, picture), picture.page
-        # The first page of a stack keeps the plain name; the rest go in a folder named after the file.
-        name = entry.output(MASKS, f"{entry.path.suffix}.pages/{page}.png" if page else ".png")
-        Image.fromarray(ribbons.mask.view(np.uint8) * np.uint8(255)).save(out.path(name), compress_level=3)
-        in_report = shown and page < MOST_PICTURES // shown
-        view = view_ribbons(ribbons, MOST_PICTURES if page else shown) if in_report else None
-        yield _Page(_image_row(ribbons, job.scale_of(ribbons.picture).unit), _tables(ribbons), view)
-
-
-def _image_row(ribbons: Ribbons, unit: str) -> dict[str, Any]:
-    picture = ribbons.picture
-    return {
-        "image": picture.name,
-        "page": picture.page,
+def _trace(job: Job, polarity: str, picture: Picture, context: Context) -> _Traced:
+    ribbons, file = _find(job, polarity, picture), io.BytesIO()
+    Image.fromarray(ribbons.mask.view(np.uint8) * np.uint8(255)).save(file, "PNG", compress_level=3)
+    row = {
         "count": len(ribbons),
         "pieces": len(ribbons.pieces),
         "junctions": len(ribbons.junctions["id"]),
-        "unit": unit,
+        "unit": job.scale_of(ribbons.picture).unit,
         "length": ribbons["length"].sum(),
         "cover": areas(ribbons.pieces).sum() / (picture.width * picture.height),
         "status": "ok",
         "error": "",
     }
+    network = {name: value for name, value in vars(ribbons).items() if name != "picture"}
+    return _Traced(row, network, file.getvalue())
 
 
 def _tables(ribbons: Ribbons) -> list[dict[str, Array]]:

@@ -1,109 +1,253 @@
-"""What a user can tell a scan."""
+"""What a user can tell a scan.
+
+An option is a field of one of these groups, from which the command and ``help()`` take it, and a line of
+``ScanOptions``, which type checkers read.
+"""
+
+# ruff: noqa: RUF009  (``option`` makes a field)
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+import secrets
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar, TypedDict
 
 from shapesight.core.errors import UsageError
+from shapesight.core.options import PATH_WORDS, option, options_of
+from shapesight.engine.resources import ResourceOptions
 from shapesight.io.guards import PathLike
-from shapesight.io.inputs import SHAPE_SUFFIXES, find_inputs
 
 if TYPE_CHECKING:
     from shapesight.model.file import Model
     from shapesight.name.library import Library
     from shapesight.odd.normal import Normal
+    from shapesight.ribbons.kind import RibbonKind
+
+
+def parse_channel(text: str) -> int | str:
+    return int(text) if text.isdecimal() else text
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScanSettings:
-    """Everything that decides a scan's rows. ``shapesight.scan`` describes each."""
-
-    examples: "PathLike | Library | None" = None
-    model: "PathLike | Model | Sequence[PathLike | Model] | None" = None
-    upright: bool = False
-    normal: "PathLike | Normal | None" = None
-    pixel_size: str | None = None
-    reference: str | None = None
-    labels: bool = False
-    min_size: str | float | None = None
-    max_size: str | float | None = None
-    polarity: str = "auto"
-    channel: int | str | None = None
-    threshold: float | None = None
-    split: bool | None = None
-    mask: PathLike | None = None
-    invert_mask: bool = False
-    exclude_border: bool = False
+class Settings:
+    """What all groups of settings can do. Each group has a ``title``, its heading in the command's help."""
 
     def __post_init__(self) -> None:
-        if self.pixel_size is not None and self.reference is not None:
-            raise UsageError("give a pixel size or a reference, not both")
-        if self.labels and self.threshold is not None:
-            raise UsageError("a label image takes no threshold")
-        if self.invert_mask and self.mask is None:
-            raise UsageError("there is no mask to invert")
-        for name, source in self._sources:
+        for name, source in self._sources():
             if isinstance(source, str | os.PathLike) and not Path(source).exists():
                 raise UsageError(f"{source}: no such file or folder, given as the {name}")
 
     @property
-    def models(self) -> "list[PathLike | Model]":
-        given: Any = self.model
-        return list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
-
-    @property
     def files(self) -> list[Path]:
         """Every file that the settings name, those inside folders included."""
-        paths = [source for _, source in self._sources if isinstance(source, str | os.PathLike)]
-        return [entry.path for path in paths for entry in find_inputs(path, suffixes=SHAPE_SUFFIXES)]
-
-    @property
-    def in_memory(self) -> bool:
-        """Whether examples or a model were given as objects, not as paths."""
-        return not all(isinstance(source, str | os.PathLike | None) for _, source in self._sources)
-
-    @property
-    def _sources(self) -> list[tuple[str, Any]]:
-        single = [(name, getattr(self, name)) for name in ("examples", "normal", "mask")]
-        return single + [("model", model) for model in self.models]
+        return _files(self._sources())
 
     def to_json(self) -> dict[str, Any]:
         """The settings as plain values, for ``run.json`` and the report."""
-        plain = {name: _plain(value) for name, value in vars(self).items()}
-        return plain | {"model": list(map(_plain, self.models))}
+        return {name: _plain(value) for name, value in vars(self).items()}
+
+    def resume_key(self) -> list[Any]:
+        """Changes with each setting that decides a picture's result, and with the files that it names."""
+        from shapesight.engine.cache import file_state
+
+        early = [name for name, each in options_of(type(self)).items() if not each.metadata["late"]]
+        sources = [(name, source) for name, source in self._sources() if name in early]
+        # A model in memory has no state to compare, so no later run may match this one.
+        in_memory = not all(isinstance(source, str | os.PathLike) for _, source in sources)
+        values = {name: value for name, value in self.to_json().items() if name in early}
+        return [values, list(map(file_state, _files(sources))), secrets.token_hex() if in_memory else ""]
+
+    def _sources(self) -> list[tuple[str, Any]]:
+        """The values of the settings that take a path, or an object in its place."""
+        options = options_of(type(self)).items()
+        names = [name for name, each in options if each.metadata["metavar"] in PATH_WORDS]
+        return [(name, source) for name in names for source in _listed(getattr(self, name))]
+
+
+@dataclass(frozen=True, kw_only=True)
+class NamingSettings(Settings):
+    title: ClassVar[str] = "Names"
+
+    examples: "PathLike | Library | None" = option(
+        None, "A folder with a sub-folder for each name, and one example a file.", "DIR"
+    )
+    model: "PathLike | Model | Sequence[PathLike | Model] | None" = option(
+        None, "What 'shapesight teach' made. Give a second one to add ribbons.", "FILE", kind=list[Path]
+    )
+    upright: bool = option(False, "Examples match only at small turns and unmirrored, as characters do.")
+
+    @property
+    def models(self) -> "list[PathLike | Model]":
+        return _listed(self.model)
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"model": _plain(self.models)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class OddnessSettings(Settings):
+    title: ClassVar[str] = "Odd objects"
+
+    normal: "PathLike | Normal | None" = option(
+        None, "Known good examples to compare with, in place of the batch itself.", "DIR"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScaleSettings(Settings):
+    title: ClassVar[str] = "Sizes"
+
+    pixel_size: str | None = option(None, "Such as 0.25mm, or 0.25mm,0.5mm for width and height.", "L")
+    reference: str | None = option(
+        None, "A named object in every picture, and its diameter or length, such as coin=23mm.", "NAME=L"
+    )
+
+    def __post_init__(self) -> None:
+        if self.pixel_size is not None and self.reference is not None:
+            raise UsageError("give a pixel size or a reference, not both")
+        super().__post_init__()
+
+
+@dataclass(frozen=True, kw_only=True)
+class SizeSettings(ScaleSettings):
+    min_size: str | float | None = option(
+        None, "The least diameter of the disc with an object's area, such as 12px or 2mm.", "L"
+    )
+    max_size: str | float | None = option(None, "The greatest diameter.", "L")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FindingSettings(Settings):
+    title: ClassVar[str] = "Finding"
+
+    labels: bool = option(False, "The inputs are label images from another tool.")
+    polarity: str = option("auto", "Objects are bright, dark, or auto (the default).", "WORD")
+    channel: int | str | None = option(
+        None, "Look at one: a number from 1, red, green, blue or grey.", "C", kind=parse_channel
+    )
+    threshold: float | None = option(None, "Objects are the pixels beyond this value.", "V", kind=float)
+    split: bool | None = option(
+        None, "Cut touching objects apart (default: unless a mask).", flag="--split/--no-split"
+    )
+    mask: PathLike | None = option(None, "Look only at what this raster or GeoJSON file marks.", "FILE")
+    invert_mask: bool = option(False, "Look at what the mask does not mark, such as the sea beside land.")
+    exclude_border: bool = option(False, "Drop the objects that the picture's edge cuts.")
+
+    def __post_init__(self) -> None:
+        if self.labels and self.threshold is not None:
+            raise UsageError("a label image takes no threshold")
+        if self.invert_mask and self.mask is None:
+            raise UsageError("there is no mask to invert")
+        super().__post_init__()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScanSettings(FindingSettings, SizeSettings, OddnessSettings, NamingSettings):
+    """Everything that decides a scan's rows."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutputSettings(Settings):
+    """What a scan into a folder writes only on request."""
+
+    title: ClassVar[str] = "Output"
+
+    formats: str | Collection[str] = option(
+        "csv", "Any of csv, parquet, geojson, coco, labels, rois, chips.", "A,B", flag="--format"
+    )
+    complexes: PathLike | None = option(None, "Groups of objects to look for, into complexes.csv.", "FILE")
+    report: bool = option(True, "Whether to write report.html.", flag="--report/--no-report")
+
+    @property
+    def exports(self) -> list[str]:
+        """The formats other than CSV, which is always written."""
+        given = self.formats
+        names = given.lower().replace(",", " ").split() if isinstance(given, str) else given
+        return [name for name in dict.fromkeys(names) if name != "csv"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RibbonSettings(Settings):
+    title: ClassVar[str] = "Ribbons"
+
+    model: "PathLike | Model | RibbonKind | None" = option(
+        None, "Find only the kind that 'shapesight teach --ribbons' learnt.", "FILE"
+    )
+    polarity: str = option("auto", "Without a model: ribbons are dark, bright, or auto (both).", "WORD")
+    pixel_size: str | None = option(None, "Such as 0.25mm, or 0.25mm,0.5mm for width and height.", "L")
+    mask: PathLike | None = option(None, "Look only where this raster or GeoJSON file marks.", "FILE")
+
+
+class RibbonOptions(TypedDict, total=False):
+    """The keywords of ``RibbonSettings``."""
+
+    model: "PathLike | Model | RibbonKind | None"
+    polarity: str
+    pixel_size: str | None
+    mask: PathLike | None
+
+
+class ScanOptions(TypedDict, total=False):
+    """The keywords of ``ScanSettings``."""
+
+    examples: "PathLike | Library | None"
+    model: "PathLike | Model | Sequence[PathLike | Model] | None"
+    upright: bool
+    normal: "PathLike | Normal | None"
+    pixel_size: str | None
+    reference: str | None
+    min_size: str | float | None
+    max_size: str | float | None
+    labels: bool
+    polarity: str
+    channel: int | str | None
+    threshold: float | None
+    split: bool | None
+    mask: PathLike | None
+    invert_mask: bool
+    exclude_border: bool
+
+
+class RunOptions(ScanOptions, ResourceOptions, total=False):
+    """The keywords of ``ScanSettings`` and ``Resources``."""
+
+
+class FolderOptions(RunOptions, total=False):
+    """Those of ``OutputSettings`` as well."""
+
+    formats: str | Collection[str]
+    complexes: PathLike | None
+    report: bool
+
+
+def split_options(options: Mapping[str, Any], *groups: type) -> list[Any]:
+    """One instance of each group of settings, from a function's keyword arguments."""
+    names = options_of(*groups)
+    for name in options:
+        if name not in names:
+            raise TypeError(f"there is no option {name!r}; there are: {', '.join(names)}")
+    return [
+        group(**{name: options[name] for name in options_of(group) if name in options}) for group in groups
+    ]
+
+
+def _listed(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
+
+
+def _files(sources: list[tuple[str, Any]]) -> list[Path]:
+    from shapesight.io.inputs import SHAPE_SUFFIXES, find_inputs
+
+    paths = [source for _, source in sources if isinstance(source, str | os.PathLike)]
+    return [entry.path for path in paths for entry in find_inputs(path, suffixes=SHAPE_SUFFIXES)]
 
 
 def _plain(value: Any) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
     if hasattr(value, "item"):
         return value.item()
     return os.fspath(value) if isinstance(value, os.PathLike) else f"a {type(value).__name__} in memory"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Resources:
-    """Where and in what pieces a scan runs. None of it changes a row."""
-
-    workers: int | None = None
-    tile: int = 4096
-    scheduler: Any = None
-
-    def __post_init__(self) -> None:
-        if self.workers is not None and self.workers < 1:
-            raise UsageError(f"workers must be at least 1, got {self.workers}")
-        if self.tile < 1:
-            raise UsageError(f"tile must be a positive number of pixels, got {self.tile}")
-
-
-def split_options(options: Mapping[str, Any]) -> tuple[ScanSettings, Resources]:
-    """Sort a scan's keyword arguments."""
-    groups = [[field.name for field in fields(kind)] for kind in (ScanSettings, Resources)]
-    names = [name for group in groups for name in group]
-    for name in options:
-        if name not in names:
-            raise TypeError(f"a scan has no option {name!r}; there are: {', '.join(names)}")
-    settings, resources = ({name: options[name] for name in group if name in options} for group in groups)
-    return ScanSettings(**settings), Resources(**resources)

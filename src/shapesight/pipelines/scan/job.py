@@ -1,7 +1,9 @@
 """A scan's settings, checked and with their files read."""
 
 import os
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +14,10 @@ from shapesight.core.errors import InputError, UsageError
 from shapesight.core.picture import Picture
 from shapesight.core.scale import Scale
 from shapesight.core.units import PIXELS, Length, parse_length
+from shapesight.detect.detector import Detector
 from shapesight.detect.settings import FindSettings
+from shapesight.io.guards import PathLike
+from shapesight.io.pictures import open_pictures
 from shapesight.model.file import Model, join_models, load_model
 from shapesight.pipelines.settings import ScanSettings
 
@@ -27,6 +32,10 @@ class Job:
         The least and the greatest size. They become pixels only once a picture's scale is known.
     judged
         Whether the objects are described for oddness.
+    detector
+        Finds the objects, unless the picture or the settings already give them. None for the classic one.
+    identity
+        Joins the resume key: whatever decides the rows and is not in the settings or their files.
     """
 
     finding: FindSettings = field(default_factory=FindSettings)
@@ -37,6 +46,8 @@ class Job:
     mask: Path | None = None
     invert_mask: bool = False
     judged: bool = True
+    detector: Detector | None = None
+    identity: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, settings: ScanSettings) -> Self:
@@ -55,15 +66,35 @@ class Job:
         if reference is not None:
             _check_reference(reference, model)
         mask = None if settings.mask is None else Path(settings.mask).absolute()
-        return cls(finding, model, scale, reference, limits, mask, settings.invert_mask)
+        detector, identity = choose_detector(settings, model)
+        return cls(
+            finding=finding,
+            model=model,
+            scale=scale,
+            reference=reference,
+            limits=limits,
+            mask=mask,
+            invert_mask=settings.invert_mask,
+            detector=detector,
+            identity=(identity,),
+        )
 
-    def prepare(self, picture: Picture) -> Picture:
-        """The picture under the mask."""
+    @property
+    def read(self) -> Callable[[PathLike], Iterator[Picture]]:
+        """Opens a file's pages. It pickles without the model."""
+        return partial(open_pictures, labels=self.finding.labels)
+
+    def masked(self, picture: Picture) -> Picture:
+        """The picture under the user's mask, as every output must show it."""
         if self.mask is not None:
             from shapesight.io.masks import with_mask
 
             picture = with_mask(picture, self.mask, invert=self.invert_mask)
         return self.placed(picture)
+
+    def prepare(self, picture: Picture) -> Picture:
+        """The picture as the detector sees it."""
+        return self.masked(picture)
 
     def placed(self, picture: Picture) -> Picture:
         """The picture without its georeference, if that cannot be used and the user gave a scale."""
@@ -82,6 +113,11 @@ class Job:
         """The finder's settings, with the size limits in this picture's pixels."""
         least, most = (scale.in_pixels(limit, picture) for limit in self.limits)
         return replace(self.finding, min_size=least, max_size=most)
+
+
+def choose_detector(settings: ScanSettings, model: Model) -> tuple[Detector | None, str]:
+    """The detector for a whole batch, and a text that changes if its results may, for the resume key."""
+    return model.detector, "classic"
 
 
 def _limits(settings: ScanSettings) -> tuple[Length | None, Length | None]:

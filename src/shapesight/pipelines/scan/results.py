@@ -1,156 +1,148 @@
 """The files that a scan writes."""
 
-import json
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from shapesight.core.objects import Objects
 from shapesight.core.picture import Picture
-from shapesight.core.pool import imap
-from shapesight.core.version import VERSION
-from shapesight.engine.batch import Batch
-from shapesight.io.atomic import write_text
+from shapesight.engine.progress import Progress
+from shapesight.engine.runner import Runner
 from shapesight.io.exports.formats import Exports, check_formats, open_exports
-from shapesight.io.guards import PathLike
 from shapesight.io.inputs import Input
-from shapesight.io.outputs import OutputFolder
+from shapesight.io.outputs import Outputs
 from shapesight.io.reader import Reader
 from shapesight.io.tables import table_writer, write_table
+from shapesight.pipelines.record import RECORD, write_run_record
 from shapesight.pipelines.scan.job import Job
 from shapesight.pipelines.scan.judging import BatchOddness
-from shapesight.pipelines.scan.stages import Scanned, scan_picture
+from shapesight.pipelines.scan.stages import ScannedPicture, scan_picture
 from shapesight.pipelines.scan.totals import Summary
-from shapesight.pipelines.settings import ScanSettings
+from shapesight.pipelines.settings import OutputSettings, ScanSettings
 
 if TYPE_CHECKING:
     from shapesight.pipelines.complexes import Rules
     from shapesight.relations.complexes import Complexes
     from shapesight.report.scan import ScanReport
 
-_TABLE, _IMAGES, _RECORD = "objects.csv", "images.csv", "run.json"
-_COMPLEXES, _REPORT = "complexes.csv", "report.html"
+_TABLE, _IMAGES, _COMPLEXES, _REPORT = "objects.csv", "images.csv", "complexes.csv", "report.html"
 
 
-@dataclass(frozen=True)
-class OutputOptions:
-    """The outputs that a scan writes only on request. ``rules`` describe the complexes to look for."""
+def read_rules(wanted: OutputSettings, job: Job) -> "Rules | None":
+    """The complexes to look for. Raises UsageError now for what could not be written later."""
+    check_formats(wanted.exports)
+    if wanted.complexes is None:
+        return None
+    from shapesight.pipelines.complexes import read_complexes
 
-    exports: tuple[str, ...]
-    rules: "Rules | None"
-    report: bool
-
-    @classmethod
-    def of(cls, job: Job, formats: Collection[str], complexes: PathLike | None, report: bool) -> Self:
-        """Raises UsageError now for what could not be written later."""
-        exports, rules = tuple(name for name in dict.fromkeys(formats) if name != "csv"), None
-        check_formats(exports)
-        if complexes is not None:
-            from shapesight.pipelines.complexes import read_complexes
-
-            rules = read_complexes(complexes, job)
-        return cls(exports, rules, report)
-
-    @property
-    def files(self) -> list[Path]:
-        return [] if self.rules is None else self.rules.files
+    return read_complexes(wanted.complexes, job)
 
 
 class Results:
     """Writes one scan's files. Made before the work, it refuses at once to replace what it must not."""
 
-    def __init__(self, out: OutputFolder, wanted: OutputOptions, job: Job, reader: Reader) -> None:
-        self._out, self._wanted, self._job, self._reader = out, wanted, job, reader
-        for name in (
-            [_TABLE, _IMAGES, _RECORD] + [_COMPLEXES] * bool(wanted.rules) + [_REPORT] * wanted.report
-        ):
+    def __init__(self, out: Outputs, wanted: OutputSettings, job: Job, rules: "Rules | None") -> None:
+        self._out, self._wanted, self._job, self._rules = out, wanted, job, rules
+        self._reader, self._paths = Reader(job.read), dict[str, str]()
+        for name in [_TABLE, _IMAGES, RECORD] + [_COMPLEXES] * bool(rules) + [_REPORT] * wanted.report:
             out.path(name)
 
-    def write(self, files: Mapping[Input, Sequence[Scanned]], batch: Batch) -> Summary:
+    def write(
+        self, entries: Sequence[Input], scanned: Sequence[ScannedPicture], progress: Progress
+    ) -> Summary:
         """Judge the batch, and stream its rows into the table, the exports and the report."""
-        pages, out = list(chain(*files.values())), self._out
+        out = self._out
+        self._paths = {str(entry.path): str(entry.path) for entry in entries}
+        pages = [page.renamed(str(page.row.image), str(page.row.error)) for page in scanned]
         good, rows = [page for page in pages if not page.row.error], [page.row.to_json() for page in pages]
         write_table(out.path(_IMAGES), {name: [row[name] for row in rows] for name in rows[0]})
 
-        batch.begin("Comparing")
-        # With nothing read, a blank picture supplies the headers.
-        judged = good or [scan_picture(Picture(np.zeros((1, 1), np.uint8)), Job(), imap, 1)]
-        verdicts = BatchOddness(judged, self._job)
-        report = _start_report(rows, verdicts) if self._wanted.report else None
-        summary = Summary(out.folder / _TABLE, None, len(good), failures=batch.failures)
-        summary.reasons = {key: evidence.reason for key, evidence in verdicts.evidence.items()}
+        progress.begin("Comparing")
+        judged = good or [_blank()]
+        oddness = BatchOddness(judged, self._job)
+        report = _start_report(rows, oddness) if self._wanted.report else None
+        summary = Summary(out.folder / _TABLE, None, len(good), failures=progress.failures)
+        summary.reasons = {key: evidence.reason for key, evidence in oddness.evidence.items()}
 
-        batch.begin("Writing", sum(page.row.count for page in good))
+        progress.begin("Writing", sum(page.row.count for page in good))
+        stems = {str(entry.path): entry.stem for entry in entries}
         with (
-            table_writer(out.path(_TABLE), verdicts.columns) as table,
+            table_writer(out.path(_TABLE), oddness.columns) as table,
             open_exports(self._wanted.exports, out.path) as exports,
         ):
-            for objects in self._exported(files, verdicts, exports):
+            for objects in self._exported(pages, stems, oddness, exports):
                 table.write(objects.columns)
                 summary.add(objects)
                 if report is not None:
                     report.add(objects)
-                batch.advance(len(objects))
-        if self._wanted.rules is not None:
-            summary.complexes = [self._find_complexes(self._wanted.rules, verdicts, page) for page in judged]
+                progress.advance(len(objects))
+        if self._rules is not None:
+            summary.complexes = [self._find_complexes(self._rules, oddness, page) for page in judged]
             with table_writer(out.path(_COMPLEXES)) as table:
                 for found in summary.complexes:
                     table.write(found.columns)
         if report is not None:
-            batch.begin("Drawing the report")
-            report.write(out.path(_REPORT), self._reader.page, summary.complexes or ())
+            progress.begin("Drawing the report")
+            report.write(out.path(_REPORT), self._reopen, summary.complexes or ())
             summary.report = out.folder / _REPORT
         return summary
 
     def write_record(self, settings: ScanSettings, summary: Summary) -> None:
-        record = {
-            "version": VERSION,
-            "settings": {
-                **settings.to_json(),
-                "complexes": next(map(str, self._wanted.files), None),
-                "formats": ["csv", *self._wanted.exports],
-            },
-            "pictures": summary.pictures,
-            "failed": len(summary.failures),
-            "objects": summary.objects,
-            "odd": summary.odd,
-        }
-        write_text(self._out.path(_RECORD), json.dumps(record, indent=2) + "\n")
+        more = {"complexes": self._wanted.to_json()["complexes"], "formats": ["csv", *self._wanted.exports]}
+        write_run_record(
+            self._out,
+            settings.to_json() | more,
+            pictures=summary.pictures,
+            failed=len(summary.failures),
+            objects=summary.objects,
+            odd=summary.odd,
+        )
+
+    def _reopen(self, image: str, page: int) -> Picture:
+        """A picture as the outputs may show it: under its public name, without what the mask hides."""
+        return replace(self._job.masked(self._reader.page(self._paths[image], page)), name=image)
 
     def _exported(
-        self, files: Mapping[Input, Sequence[Scanned]], verdicts: BatchOddness, exports: Exports
+        self, pages: Sequence[ScannedPicture], stems: dict[str, Path], oddness: BatchOddness, exports: Exports
     ) -> Iterator[Objects]:
         """Every finished block, once the exports have had it."""
-        for entry, pages in files.items():
-            if all(page.row.error for page in pages):
-                continue
-            for page in pages:
+        for image, group in groupby(pages, lambda page: page.row.image):
+            own = list(group)
+            while own and own[-1].row.error:  # The file may not be readable so far.
+                own.pop()
+            for page in own:
                 if self._wanted.exports:  # A failed page is begun too, or a stack's labels would shift.
-                    picture = self._reader.page(page.row.image, page.row.page)
-                    exports.start(self._job.placed(picture), entry.stem)
-                for objects in verdicts.blocks(page):
+                    exports.start(self._reopen(image, page.row.page), stems[image])
+                for objects in oddness.blocks(page):
                     exports.add(objects)
                     yield objects
 
-    def _find_complexes(self, rules: "Rules", verdicts: BatchOddness, page: Scanned) -> "Complexes":
+    def _find_complexes(self, rules: "Rules", oddness: BatchOddness, page: ScannedPicture) -> "Complexes":
         from shapesight.pipelines.complexes import find_complexes
         from shapesight.relations.parts import COLUMNS
 
-        blocks = [{name: objects[name].copy() for name in COLUMNS} for objects in verdicts.blocks(page)]
+        blocks = [{name: objects[name].copy() for name in COLUMNS} for objects in oddness.blocks(page)]
         parts = {name: np.concatenate([block[name] for block in blocks]) for name in COLUMNS}
         row, kind, ribbons = page.row, self._job.model.ribbons, None
         if kind is not None and row.image:
             from shapesight.ribbons.finder import ribbon_objects
 
-            ribbons = ribbon_objects(self._job.prepare(self._reader.page(row.image, row.page)), kind)
+            ribbons = ribbon_objects(self._reopen(row.image, row.page), kind)
         return find_complexes(parts, rules, ribbons=ribbons, scale=row.scale)
 
 
-def _start_report(rows: list[dict[str, Any]], verdicts: BatchOddness) -> "ScanReport":
+def _blank() -> ScannedPicture:
+    """With nothing read, a blank picture supplies the headers."""
+    picture = Picture(np.zeros((1, 1), np.uint8))
+    return ScannedPicture.of(Runner().page(partial(scan_picture, Job()), picture))
+
+
+def _start_report(rows: list[dict[str, Any]], oddness: BatchOddness) -> "ScanReport":
     from shapesight.report.scan import ScanReport
 
-    return ScanReport(rows, verdicts.evidence)
+    return ScanReport(rows, oddness.evidence)

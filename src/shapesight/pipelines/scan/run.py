@@ -1,33 +1,39 @@
 """The whole path from pictures to a table: in memory, or into an output folder."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import chain, islice
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from shapesight.core.objects import Objects
+from shapesight.core.options import takes
 from shapesight.core.picture import Picture
 from shapesight.core.pool import workers
-from shapesight.engine.batch import Batch, StrictBatch
-from shapesight.engine.cluster import connect
+from shapesight.engine.progress import Progress
+from shapesight.engine.runner import Resources, open_runner, run_into
 from shapesight.io.guards import PathLike
 from shapesight.io.inputs import Input, find_inputs
-from shapesight.io.outputs import earlier_outputs, output_folder
-from shapesight.io.pictures import as_picture, open_pictures
-from shapesight.io.reader import Reader
-from shapesight.pipelines.scan.cache import DiskResultCache, ResultCache
+from shapesight.io.outputs import output_folder, recorded_outputs
+from shapesight.io.pictures import as_picture
 from shapesight.pipelines.scan.job import Job
 from shapesight.pipelines.scan.judging import BatchOddness
-from shapesight.pipelines.scan.results import OutputOptions, Results
-from shapesight.pipelines.scan.schedule import Schedule
-from shapesight.pipelines.scan.stages import scan_picture
+from shapesight.pipelines.scan.results import Results, read_rules
+from shapesight.pipelines.scan.stages import ScannedPicture, scan_picture
 from shapesight.pipelines.scan.totals import Summary
-from shapesight.pipelines.settings import split_options
+from shapesight.pipelines.settings import (
+    FolderOptions,
+    OutputSettings,
+    RunOptions,
+    ScanSettings,
+    split_options,
+)
 
 
-def scan(source: Any, **options: Any) -> Objects:
+@takes(ScanSettings, Resources)
+def scan(source: Any, **options: Unpack[RunOptions]) -> Objects:
     """Find, measure and name the objects in a picture, and say which are odd.
 
     Parameters
@@ -35,34 +41,9 @@ def scan(source: Any, **options: Any) -> Objects:
     source : path or array
         A NumPy, Zarr or Dask array of shape (height, width[, channels]), or a file. A stack, a folder or a
         list of paths gives one table, with oddness judged over all of it and no ``picture``.
-    examples : path or Library, optional
-        A folder with a sub-folder for each name, and one example a file.
-    model : path or Model, or a list of them, optional
-        What ``teach`` made. Several are joined, such as one that names objects and one for ribbons.
-    upright : bool, default False
-        Examples match only at small turns and unmirrored, as characters do.
-    normal : path or Normal, optional
-        A folder of known good examples to compare with, in place of the batch itself.
-    pixel_size : str, optional
-        Such as ``"0.25mm"``, or ``"0.25mm,0.5mm"`` for width and height.
-    reference : str, optional
-        Such as ``"coin=23mm"``: a named object in each picture, and its diameter or else its length.
-    min_size, max_size : str or float, optional
-        Limits on the diameter of the disc with an object's area, such as ``12`` (pixels) or ``"2mm"``.
-    labels : bool, default False
-        The source is a label image: each value other than 0 is one object.
-    polarity, channel, threshold, split, exclude_border
-        As in ``FindSettings``.
-    mask : path, optional
-        A raster or GeoJSON file. Only what it marks is scanned.
-    invert_mask : bool, default False
-        Scan what the mask does not mark, such as the sea beside a land mask.
-    workers : int, optional
-        The number of cores to use; by default all.
-    tile : int, default 4096
-        The side of the pieces in which a large picture is worked on.
-    scheduler : str or dask.distributed.Client, optional
-        A cluster to run on.
+    **options
+        Those below; none is needed. ``examples``, ``model`` and ``normal`` also take a ``Library``, a
+        ``Model`` and a ``Normal`` in place of a path.
 
     Returns
     -------
@@ -84,33 +65,27 @@ def scan(source: Any, **options: Any) -> Objects:
     >>> scan(mask, pixel_size="0.5mm")["area"]
     array([100.])
     """
-    settings, resources = split_options(options)
-    with workers(resources.workers):
-        job, picture = Job.of(settings), _only_picture(source, settings.labels)
-        with connect(resources.scheduler) as mapper:
-            if picture is None:
-                paths = [entry.path for entry in find_inputs(source)]
-                schedule = Schedule(
-                    job, mapper, resources.tile, Reader(settings.labels), ResultCache(), StrictBatch()
-                )
-                pages = list(chain(*schedule.scan(paths)[0].values()))
-            else:
-                pages = [scan_picture(picture, job, mapper, resources.tile)]
-        verdicts = BatchOddness(pages, job)
-    return replace(
-        Objects.concat([block for page in pages for block in verdicts.blocks(page)]), picture=picture
-    )
+    settings, resources = split_options(options, ScanSettings, Resources)
+    with open_runner(None, resources) as runner:
+        job = Job.of(settings)
+        work, picture = partial(scan_picture, job), _only_picture(source, job)
+        if picture is None:
+            pages = runner.pages("Scanning", work, [entry.path for entry in find_inputs(source)], job.read)
+        else:
+            pages = iter([runner.page(work, picture)])
+        scanned = list(map(ScannedPicture.of, pages))
+        oddness = BatchOddness(scanned, job)
+    objects = Objects.concat([block for each in scanned for block in oddness.blocks(each)])
+    return replace(objects, picture=picture and job.masked(picture))
 
 
+@takes(OutputSettings, ScanSettings, Resources)
 def scan_files(
     inputs: PathLike | Iterable[PathLike],
     output: PathLike,
     *,
-    formats: Collection[str] = (),
-    complexes: PathLike | None = None,
-    report: bool = True,
-    batch: Batch | None = None,
-    **options: Any,
+    progress: Progress | None = None,
+    **options: Unpack[FolderOptions],
 ) -> Summary:
     """Scan files and folders into an output folder, as the ``scan`` command does.
 
@@ -119,32 +94,23 @@ def scan_files(
 
     Parameters
     ----------
-    formats
-        Exports beside ``objects.csv``: any of parquet, geojson, coco, labels, rois and chips.
-    complexes
-        A file that describes groups of objects to look for; they go into ``complexes.csv``.
-    report
-        Whether to write ``report.html``.
-    batch
-        Is told of progress and of failures.
-    **options
-        Those of ``scan``.
+    progress
+        Is told of each step, note and failure.
     """
-    settings, resources = split_options(options)
-    batch, entries = batch or Batch(), _entries(inputs, Path(output))
+    wanted, settings, resources = split_options(options, OutputSettings, ScanSettings, Resources)
+    progress, entries = progress or Progress(), _entries(inputs, Path(output))
     paths = [entry.path for entry in entries]
     with workers(resources.workers):
-        job, reader = Job.of(settings), Reader(settings.labels)
-        wanted = OutputOptions.of(job, formats, complexes, report)
-        with output_folder(output, "scan", paths + settings.files + wanted.files) as out:
-            results = Results(out, wanted, job, reader)
-            spool = DiskResultCache(out.state / "scan", paths, settings)
-            with connect(resources.scheduler) as mapper:
-                files, resumed = Schedule(job, mapper, resources.tile, reader, spool, batch).scan(paths)
-            spool.prune()
-            summary = results.write({entry: files[entry.path] for entry in entries}, batch)
-            results.write_record(settings, summary)
-    return replace(summary, resumed=resumed)
+        job = Job.of(settings)
+        rules = read_rules(wanted, job)
+    outputs = output_folder(output, "scan", paths + settings.files + (rules.files if rules else []))
+    key = [settings.resume_key(), job.identity]
+    with run_into(outputs, progress, resources, key=key) as (runner, out):
+        results = Results(out, wanted, job, rules)
+        pages = runner.pages("Scanning", partial(scan_picture, job), paths, job.read)
+        summary = results.write(entries, list(map(ScannedPicture.of, pages)), progress)
+        results.write_record(settings, summary)
+    return replace(summary, resumed=runner.resumed)
 
 
 def _entries(inputs: PathLike | Iterable[PathLike], output: Path) -> list[Input]:
@@ -153,15 +119,15 @@ def _entries(inputs: PathLike | Iterable[PathLike], output: Path) -> list[Input]
     entries = find_inputs(sources, skip=output)
     if output.resolve() not in (Path(source).resolve() for source in sources):
         return entries
-    own = earlier_outputs(output, "scan")
+    own = recorded_outputs(output.resolve())
     return [entry for entry in entries if entry.path.resolve() not in own]
 
 
-def _only_picture(source: Any, labels: bool) -> Picture | None:
+def _only_picture(source: Any, job: Job) -> Picture | None:
     """The picture, unless the source holds several."""
     if isinstance(source, list | tuple) and all(isinstance(item, str | os.PathLike) for item in source):
         return None
     if not isinstance(source, str | os.PathLike):
-        return as_picture(source, labels=labels)
-    pages = [] if Path(source).is_dir() else list(islice(open_pictures(source, labels=labels), 2))
+        return as_picture(source, labels=job.finding.labels)
+    pages = [] if Path(source).is_dir() else list(islice(job.read(source), 2))
     return pages[0] if len(pages) == 1 else None

@@ -1,7 +1,7 @@
 """One picture through the stages that need its pixels: find, name, calibrate, measure, describe."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -12,10 +12,10 @@ from shapesight.calibrate.reference import centres
 from shapesight.core.errors import InputError
 from shapesight.core.objects import Objects
 from shapesight.core.picture import Picture
-from shapesight.core.pool import Mapper
 from shapesight.core.scale import Scale
 from shapesight.core.types import Array
 from shapesight.detect.finder import find_blocks
+from shapesight.engine.runner import Context, Page
 from shapesight.geometry.table import measure_objects
 from shapesight.odd.description import Description, describe
 from shapesight.pipelines.scan.job import Job
@@ -26,7 +26,7 @@ MAX_OBJECTS = 10_000_000
 """In one picture."""
 
 
-class Block(NamedTuple):
+class ObjectBlock(NamedTuple):
     """Measured and named objects, without their picture, and what oddness needs of them."""
 
     objects: Objects
@@ -54,7 +54,7 @@ class PictureRow:
 
 
 @dataclass(frozen=True, eq=False)
-class Scanned:
+class ScannedPicture:
     """One picture's objects, before they are compared with the rest of the batch.
 
     Attributes
@@ -69,38 +69,59 @@ class Scanned:
 
     row: PictureRow
     columns: Sequence[str] = ()
-    blocks: Iterable[Block] = ()
+    blocks: Iterable[ObjectBlock] = ()
     neighbours: Mapping[str, Array] = field(default_factory=dict)
 
     @classmethod
-    def failed(cls, image: str, page: int, error: str) -> Self:
-        return cls(PictureRow(image, page, status="failed", error=error))
+    def of(cls, page: "Page[ScannedPicture]") -> "ScannedPicture":
+        """What the runner made of ``scan_picture``."""
+        if page.result is None:
+            return cls(PictureRow(str(page.path), page.number, status="failed", error=page.error))
+        return replace(page.result, blocks=page.parts)
+
+    def renamed(self, image: str, error: str) -> Self:
+        """The same picture, as the outputs call it."""
+        blocks = self.blocks if image == self.row.image else _Renamed(self.blocks, image)
+        return replace(self, row=replace(self.row, image=image, error=error), blocks=blocks)
 
 
-Keep = Callable[[Iterable[Block]], Iterable[Block]]
-"""Takes blocks as they come and holds them: ``list``, or a writer to disk."""
+Scanned = ScannedPicture
 
 
-def scan_picture(picture: Picture, job: Job, mapper: Mapper, tile: int, keep: Keep = list) -> Scanned:
-    """Find, name and measure a picture's objects. ``mapper`` spreads the tiles over workers."""
+@dataclass(frozen=True)
+class _Renamed:
+    blocks: Iterable[ObjectBlock]
+    image: str
+
+    def __iter__(self) -> Iterator[ObjectBlock]:
+        for block in self.blocks:
+            names = np.full(len(block.objects), self.image, object)
+            yield block._replace(objects=block.objects.with_columns({"image": names}))
+
+
+def scan_picture(job: Job, picture: Picture, context: Context) -> ScannedPicture:
+    """Find, name and measure a picture's objects. They go to ``context.keep`` block by block."""
     picture, label = job.prepare(picture), picture.name or "the picture"
-    library = job.model.library
+    library, mapper, tile = job.model.library, context.mapper, context.tile
     judge = None if library is None else library.misfit
-    find = partial(find_blocks, picture, detector=job.model.detector, judge=judge, mapper=mapper, tile=tile)
+    find = partial(find_blocks, picture, detector=job.detector, judge=judge, mapper=mapper, tile=tile)
     scale, named = job.scale_of(picture), None
     if job.reference is not None:
         named = list(find(job.finding, finish=partial(_name, job)))
         scale = job.reference.scale(replace(Objects.concat(named), picture=picture), label)
     if named is not None and not any(job.limits):
-        blocks: Iterable[Block] = (_measure(job, scale, replace(part, picture=picture)) for part in named)
+        blocks: Iterable[ObjectBlock] = (
+            _measure(job, scale, replace(part, picture=picture)) for part in named
+        )
     else:  # Limits help to choose among candidates, so with a reference they call for a second search.
         blocks = find(job.limited(scale, picture), finish=partial(_name_and_measure, job, scale))
 
     census = _Census(label)
-    kept = keep(map(census.add, blocks))
+    for block in blocks:
+        context.keep(census.add(block), block.objects["y0"].max(initial=0))
     size = picture.width, picture.height
     row = PictureRow(picture.name, picture.page, *size, census.count, scale.unit, scale.side(picture))
-    return Scanned(row, census.columns, kept, census.neighbours(scale))
+    return ScannedPicture(row, census.columns, neighbours=census.neighbours(scale))
 
 
 class _Census:
@@ -112,7 +133,7 @@ class _Census:
         self._ids: list[Array] = []
         self._centres: list[Array] = []
 
-    def add(self, block: Block) -> Block:
+    def add(self, block: ObjectBlock) -> ObjectBlock:
         objects = block.objects
         self.count, self.columns = self.count + len(objects), list(objects.columns)
         if self.count > MAX_OBJECTS:
@@ -127,7 +148,7 @@ class _Census:
         return neighbour_columns(np.concatenate(self._ids), points, self._borders, scale.at(points))
 
 
-def _name_and_measure(job: Job, scale: Scale, objects: Objects) -> Block:
+def _name_and_measure(job: Job, scale: Scale, objects: Objects) -> ObjectBlock:
     return _measure(job, scale, replace(_name(job, objects), picture=objects.picture))
 
 
@@ -149,7 +170,7 @@ def _name(job: Job, objects: Objects) -> Objects:
     return replace(objects.with_columns(columns), picture=None)
 
 
-def _measure(job: Job, scale: Scale, objects: Objects) -> Block:
+def _measure(job: Job, scale: Scale, objects: Objects) -> ObjectBlock:
     step = scale.at(centres(objects))
     objects = measure_objects(replace(objects, scale=scale), scale=step, unit=scale.unit)
     if objects.picture is not None and objects.picture.georef is not None:
@@ -158,4 +179,4 @@ def _measure(job: Job, scale: Scale, objects: Objects) -> Block:
     description = Description.concat([])
     if job.judged:
         description = describe(objects, scale=step, unit=scale.unit, normal=job.model.normal)
-    return Block(replace(objects, picture=None), description)
+    return ObjectBlock(replace(objects, picture=None), description)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from shapesight.core.objects import Objects
-from shapesight.engine.batch import Failure
+from shapesight.engine.progress import Failure
 from shapesight.pipelines.scan.judging import Key
 
 if TYPE_CHECKING:
