@@ -14,7 +14,7 @@ from shapesight.core.pool import Mapper, imap
 from shapesight.core.ragged import Ragged
 from shapesight.core.runs import areas, boxes
 from shapesight.core.types import Array
-from shapesight.detect.detector import Detector
+from shapesight.detect.detector import Detector, Instances
 from shapesight.detect.image.planes import Planes
 from shapesight.detect.masks.given import LabelDetector, MaskDetector, is_mask, outline_runs
 from shapesight.detect.settings import FindSettings
@@ -50,7 +50,7 @@ def find_blocks(
     """
     Planes.of(picture, settings.channel)  # A wrong channel is an error on a mask too.
     rows = max(1, tile * tile // picture.width)
-    found = _detector_for(picture, settings, detector).detect(picture, settings, mapper)
+    found = _detected(picture, settings, detector, mapper)
     parts: Iterator[Objects]
     if found.planes is not None:
         from shapesight.detect.outline.bands import outlined_bands
@@ -74,18 +74,25 @@ def find_objects(
     return blocks[0] if len(blocks) == 1 else Objects.concat(blocks)
 
 
-def _detector_for(picture: Picture, settings: FindSettings, detector: Detector | None) -> Detector:
+def _detected(
+    picture: Picture, settings: FindSettings, detector: Detector | None, mapper: Mapper
+) -> Instances:
+    given = given_detector(picture, settings)
+    if given is not None:
+        return given.detect(picture, settings, mapper)
+    from shapesight.detect.classic import ClassicDetector
+    from shapesight.detect.image.usable import usable_area
+
+    return (detector or ClassicDetector()).detect(usable_area(picture), settings, mapper)
+
+
+def given_detector(picture: Picture, settings: FindSettings) -> Detector | None:
+    """The detector for a picture whose objects are given, by its own values or by a threshold."""
     if settings.labels:
         return LabelDetector()
     if settings.threshold is not None:
         return ThresholdDetector(settings.threshold)
-    if is_mask(picture):
-        return MaskDetector()
-    if detector is not None:
-        return detector
-    from shapesight.detect.classic import ClassicDetector
-
-    return ClassicDetector()
+    return MaskDetector() if is_mask(picture) else None
 
 
 def _given_parts(
