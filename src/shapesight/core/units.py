@@ -18,6 +18,13 @@ _SPELLINGS = {
     "microns": "um",
     "inch": "in",
     "inches": "in",
+    **{
+        f"{prefix}{metre}": f"{letter}m"
+        for letter, prefix in zip(
+            [*"numck", ""], ["nano", "micro", "milli", "centi", "kilo", ""], strict=True
+        )
+        for metre in ("metre", "metres", "meter", "meters")
+    },
 }
 _LENGTH = re.compile(r"([-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?)\s*([^\W\d]*)")
 _RANGE = 1e-12, 1e12  # Keeps areas and moments far from the ends of floating point.
@@ -46,6 +53,19 @@ class Length:
         return self.value * _METRES[self.unit] / _METRES[unit]
 
 
+def parse_unit(text: str, label: str = "the unit") -> str:
+    """Our spelling of a unit of length. No text at all means pixels.
+
+    >>> parse_unit("Microns"), parse_unit("millimetres")
+    ('um', 'mm')
+    """
+    word = unicodedata.normalize("NFKC", text).strip().lower()
+    unit = _SPELLINGS.get(word, word)
+    if unit != PIXELS and unit not in _METRES:
+        raise UsageError(f"{label}: unknown unit {word!r}; use one of px, {', '.join(_METRES)}")
+    return unit
+
+
 def parse_length(text: str | float, label: str = "a length") -> Length:
     """Read a length. A bare number is in pixels. ``label`` names the setting in errors.
 
@@ -55,9 +75,7 @@ def parse_length(text: str | float, label: str = "a length") -> Length:
     match = _LENGTH.fullmatch(unicodedata.normalize("NFKC", str(text)).strip().lower())
     if match is None:
         raise UsageError(f"{label} must be a number and a unit, such as 0.25mm or 12px; got {text!r}")
-    value, unit = float(match[1]), _SPELLINGS.get(match[2], match[2])
-    if unit != PIXELS and unit not in _METRES:
-        raise UsageError(f"{label}: unknown unit {match[2]!r}; use one of px, {', '.join(_METRES)}")
+    value, unit = float(match[1]), parse_unit(match[2], label)
     if not _RANGE[0] <= value <= _RANGE[1]:
         raise UsageError(f"{label} must be positive, from {_RANGE[0]:g} to {_RANGE[1]:g}; got {text!r}")
     return Length(value, unit)
@@ -72,11 +90,13 @@ def parse_real_length(text: str | float, label: str) -> Length:
 
 
 def parse_pixel_size(text: str, label: str = "the pixel size") -> tuple[float, float, str]:
-    """Read ``WIDTH`` or ``WIDTH,HEIGHT``. Returns both, and the first one's unit.
+    """Read ``WIDTH`` or ``WIDTH,HEIGHT``. Returns both, and the first one's unit. ``px`` alone is no size.
 
     >>> parse_pixel_size("2mm,0.1cm")
     (2.0, 1.0, 'mm')
     """
+    if str(text).strip().lower() in (PIXELS, "pixel", "pixels"):
+        return 1.0, 1.0, PIXELS
     parts = str(text).split(",")
     # Each part needs its unit, or a decimal comma would be taken for two sizes.
     if len(parts) > 2 or (len(parts) == 2 and parts[0].strip()[-1:].isdigit()):

@@ -10,6 +10,8 @@ from shapesight.geometry.moments import moment_columns, region_moments
 SIZES = "area perimeter length width angle feret_max feret_min axis_major axis_minor diameter area_convex"
 SHAPES = "eccentricity circularity solidity holes hu_1 hu_2 hu_3 hu_4 hu_5 hu_6 hu_7"
 COLUMNS = (*SIZES.split(), *SHAPES.split())
+LENGTH_POWERS = {name: 1 + name.startswith("area") for name in SIZES.split() if name != "angle"}
+"""The columns that are in the picture's unit: 1 for a length, and 2 for an area."""
 
 
 def measure_outlines(outlines: Outlines, region: Outlines | None = None) -> dict[str, Array]:

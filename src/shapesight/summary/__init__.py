@@ -1,0 +1,1 @@
+"""From rows to answers: counts, size distributions, and pass or fail."""
