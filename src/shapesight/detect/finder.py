@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from shapesight.core.errors import InputError
 from shapesight.core.objects import Objects
 from shapesight.core.picture import Picture
 from shapesight.core.pool import Mapper, imap
@@ -21,6 +22,9 @@ from shapesight.detect.settings import FindSettings
 from shapesight.detect.split.guided import Judge
 from shapesight.detect.threshold.fixed import ThresholdDetector
 from shapesight.geometry.table import locate
+
+MAX_OBJECTS = 10_000_000
+"""In one picture."""
 
 
 def find_blocks(
@@ -51,6 +55,7 @@ def find_blocks(
     Planes.of(picture, settings.channel)  # A wrong channel is an error on a mask too.
     rows = max(1, tile * tile // picture.width)
     found = _detected(picture, settings, detector, mapper)
+    _check_count(found, picture, settings)
     parts: Iterator[Objects]
     if found.planes is not None:
         from shapesight.detect.outline.bands import outlined_bands
@@ -93,6 +98,14 @@ def given_detector(picture: Picture, settings: FindSettings) -> Detector | None:
     if settings.threshold is not None:
         return ThresholdDetector(settings.threshold)
     return MaskDetector() if is_mask(picture) else None
+
+
+def _check_count(found: Instances, picture: Picture, settings: FindSettings) -> None:
+    """Refuse before outlining and measuring, which take most of the memory."""
+    least = np.pi / 4 * (settings.min_size or 0) ** 2
+    if len(found.masks) > MAX_OBJECTS and np.count_nonzero(found.masks.areas() >= least) > MAX_OBJECTS:
+        label = picture.name or "the picture"
+        raise InputError(f"{label}: has more than {MAX_OBJECTS:,} objects; set a min size")
 
 
 def _given_parts(

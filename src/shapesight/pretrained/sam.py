@@ -48,7 +48,7 @@ def decode(features: ImageFeatures, prompts: Floats, side: int) -> Decoded:
 
     ``prompts`` are (n, 2) points ``x, y`` or (n, 4) boxes ``x0, y0, x1, y1``.
     """
-    points = np.asarray(prompts, np.float32).reshape(len(prompts), -1, 2)
+    points = np.asarray(prompts, np.float32).reshape(len(prompts), prompts.shape[1] // 2, 2)
     extent = np.array(features.tokens.shape[1::-1])
     size = np.minimum(side, extent)
     corners = np.rint(points.mean(axis=1) / TOKEN - size / 2).astype(np.int64).clip(0, extent - size)
