@@ -47,10 +47,9 @@ def test_labels_are_kept_and_may_have_several_pieces():
     ]
 
 
-@pytest.mark.parametrize(("labels", "cause"), [([[0, -1]], "whole numbers"), ([[0.5, 1]], "whole numbers")])
-def test_bad_labels_are_refused(labels, cause):
-    with pytest.raises(ss.InputError, match=cause):
-        ss.measure(np.array(labels))
+def test_labels_that_are_not_whole_numbers_are_refused():
+    with pytest.raises(ss.InputError, match="whole numbers"):
+        ss.measure(np.array([[0.5, 1]]))
 
 
 def test_an_image_of_another_size_is_refused():

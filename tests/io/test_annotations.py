@@ -9,6 +9,7 @@ from annotating import BOXES, FORMATS, NAMES, SIZE, write_annotations
 from PIL import Image
 
 from shapesight.core.errors import InputError
+from shapesight.io.annotations.pairing import find_photos
 from shapesight.io.annotations.reading import find_masks, read_annotations
 
 A, B = PICTURES = Path("images/a.v1.jpg"), Path("images/b.png")
@@ -72,11 +73,11 @@ def test_annotations_of_another_size_are_refused(kind):
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ("b.png,nut,70,5,99,20", r"the box \(70, 5, 99, 20\) lies outside images.b.png, which is 80 x 60"),
-        ("b.png,nut,-20,5,9,20", "the box .* lies outside"),
+        ("b.png,nut,80,5,99,20", r"the box \(80, 5, 99, 20\) lies outside images.b.png, which is 80 x 60"),
+        ("b.png,nut,-20,5,-9,20", "the box .* lies outside"),
         ("b.png,nut,30,5,20,20", "the box .* is empty"),
         ("b.png,nut,1,2,,4", "x1 is empty"),
-        ("c.png,nut,1,2,3,4", "picture 'c.png' is not among"),
+        ("b.png,nut,,,,", "the nut has no box and no point"),
         (",nut,1,2,3,4", "names no picture"),
     ],
 )
@@ -103,8 +104,10 @@ def test_pictures_of_one_name_are_told_apart_by_their_folders():
     assert (len(truths[left].boxes), len(truths[right].boxes)) == (0, 1)
     with pytest.raises(InputError, match=r"row 2: 'a\.png' could be"):
         from_text("t.csv", f"{HEADER}a.png,nut,1,2,3,4\n", sizes)
+    both = f"{HEADER}left/a.png,nut,70,2,99,4\nright/a.png,nut,1,2,3,4\n"
+    assert from_text("t.csv", both, {right: SIZE})[right].boxes.tolist() == [[1, 2, 3, 4]]
     with pytest.raises(InputError, match=r"row 3: .* would both be"):
-        from_text("t.csv", f"{HEADER}right/a.png,nut,1,2,3,4\nleft/a.png,nut,1,2,3,4\n", {right: SIZE})
+        from_text("t.csv", both, {Path("a.png"): SIZE})
 
 
 @pytest.mark.parametrize(
@@ -123,6 +126,58 @@ def test_ignore_regions(kind, before, after):
     truth = by_picture(source, PICTURES)[A]
     assert truth.boxes.tolist() == BOXES[:1] and truth.ignore.tolist() == BOXES[1:]
     assert truth.ignored([[41, 31, 45, 35], [30, 30, 44, 50], [0, 0, 5, 5]]).tolist() == [True, False, False]
+
+
+def test_annotations_of_other_pictures_are_passed_over_with_a_remark():
+    Path("t.csv").write_text(f"{HEADER}b.png,nut,1,2,3,4\nb.jpg,nut,5,5,9,9\nc.png,nut,1,2,3,400\n")
+    truths = read_annotations("t.csv", PICTURES)
+    assert truths[B, 0].boxes.tolist() == [[1, 2, 3, 4]]
+    assert truths.remarks == ("Annotated, but not among the pictures given: 2, such as b.jpg.",)
+
+
+def test_a_few_stray_boxes_are_mended_or_left_out_with_a_remark():
+    rows = "70,5,99,20", "30,20,10,5", "90,5,99,20", "1,2,3,4"
+    Path("t.csv").write_text(HEADER + "".join(f"b.png,nut,{row}\n" for row in rows))
+    truths = read_annotations("t.csv", PICTURES)
+    assert truths[B, 0].boxes.tolist() == [[70, 5, 80, 20], [10, 5, 30, 20], [1, 2, 3, 4]]
+    assert "1 of 4 annotations, such as t.csv, row 4" in truths.remarks[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "image,x0,y0,x1,y1\nb.png,0.1,0.1,0.3,0.3",
+        "image,x1,y1,x2,y2\nb.png,8,6,24,18",
+        "image,left,top,w,h\nb.png,8,6,16,12",
+        "image,x_center,y_center,width,height\nb.png,0.2,0.2,0.2,0.2",
+        "filename,width,height,xmin,ymin,xmax,ymax\nb_png.rf.0123456789abcdef0123456789abcdef.jpg,80,60,8,6,24,18",
+        "image,x0 (px),y0 [px],x1_px,y1\n/data/upload/3/0f3c12ab-b.png,8,6,24,18",
+        "image,x0,y0,x1,y1\n,px,px,px,px\nb.png,8,6,24,18",
+    ],
+)
+def test_other_ways_to_write_a_box(text):
+    assert from_text("t.csv", text)[B].boxes.tolist() == BOXES[:1]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("image,x,y,width,height\nb.png,8,6,16,12", "could be a box's corner or its centre"),
+        ("image,x,y\n,(mm),(mm)\nb.png,8,6", "x is in mm, and needs pixels"),
+        ("image,x\nb.png,8", "no column y; needs image, x0, y0, x1, y1 or image, x, y"),
+    ],
+)
+def test_a_table_that_could_mean_two_things_is_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        from_text("t.csv", text)
+
+
+def test_photos_are_found_for_label_images():
+    labels = [Path("images/b_cp_masks.png"), Path("masks/a.v1.tif")]
+    Image.new("L", SIZE).save(labels[0])
+    assert find_photos("images", labels) == dict(zip(labels, (B, A), strict=True))
+    with pytest.raises(InputError, match=r"c_mask\.png: has no photo named c in images"):
+        find_photos("images", [Path("c_mask.png")])
 
 
 def test_labelme_circles_and_groups():
@@ -148,8 +203,8 @@ def test_yolo_polygons_and_names_from_the_data_set_file(names):
         ("t/b.txt", "0 .5 .5 .1 .1\n0 .5 .5", r"b\.txt, row 2: needs a class number"),
         ("t/b.txt", "0 40 30 8 8", "row 1: needs shares"),
         ("t/b.xml", "<annotation><object/></annotation>", r"b\.xml, object 1: needs a bndbox"),
-        ("t/b.xml", "<annotation>", "not valid Pascal VOC"),
-        ("t/b.json", '{"shapes": [{"shape_type": "point"}]}', "shape 1: a point outlines no object"),
+        ("t/b.xml", "<annotation>", "line 1: not valid XML"),
+        ("t/b.json", '{"shapes": [{"shape_type": "point"}]}', "shape 1: needs a label and points$"),
         ("t.json", '{"images": [], "annotations": [{"image_id": 3}]}', "annotation 1: image_id 3 is not"),
         ("t.json", "[1]", "neither COCO"),
         ("t.json", "{", "not valid JSON"),

@@ -55,6 +55,14 @@ def test_the_figures_are_those_counted_by_hand():
     assert evaluate("out", "truth.csv", overlap=0.3).detection_probability == 1
 
 
+def test_a_find_that_holds_a_true_point_is_a_hit_for_one_point():
+    Path("truth.csv").write_text("image,x,y\na.png,2,2\na.png,8,8\na.png,29,9\na.png,15,30\nc.png,1,1\n")
+    result = evaluate("out", "truth.csv")
+    assert (result.count("hit"), result.count("miss"), result.false_alarms) == (2, 2, 3)
+    assert "not among the pictures given: 1, such as c.png" in result.remarks[-1]
+    write_evaluation(result, "out")
+
+
 def test_the_confusion_table():
     assert {name: column.tolist() for name, column in evaluate("out", "truth.csv").confusion.items()} == {
         "(true name)": ["=1+1", "nut", "(false alarm)"],

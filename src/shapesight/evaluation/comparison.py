@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 HIT, WRONG_NAME, MISS, FALSE_ALARM, IGNORED = "hit", "wrong name", "miss", "false alarm", "ignored"
+_SPECK = 1e-3  # Half the side of the box that stands for a point, in pixels.
 
 
 class Found(NamedTuple):
@@ -40,6 +41,7 @@ class Evaluation:
         A row for each true object and for each find without one: ``image, page, outcome, true_name,
         name, id, overlap``, the found box ``x0 .. y1`` and the true one ``true_x0 .. true_y1``. For a
         miss or a false alarm, ``overlap`` is the largest that it has with any box of the other kind.
+        A true point is a box of no size, and has no overlap.
     pages
         The path, page and size of each picture that counts.
     least_overlap
@@ -143,7 +145,7 @@ def compare(
 def _rows(found: Found, truth: Annotations, least: float, named: bool) -> dict[str, Array]:
     true_names = np.full(len(truth.boxes), "", object) if truth.names is None else truth.names
     folded = [np.array([name_key(name) for name in names], object) for names in (found.names, true_names)]
-    matches = match_boxes(found.boxes, truth.boxes, least, names=(folded[0], folded[1]))
+    matches = _matches(found.boxes, truth, least, (folded[0], folded[1]))
     spare = np.setdiff1d(np.arange(len(found.boxes)), matches)
     # Row -1 of each padded array stands for no object.
     at_found, at_true = np.append(matches, spare), np.append(np.arange(len(matches)), np.full(len(spare), -1))
@@ -163,6 +165,7 @@ def _rows(found: Found, truth: Annotations, least: float, named: bool) -> dict[s
     overlaps = pair_overlaps(boxes, true_boxes)
     overlaps[at_found < 0] = _nearest(true_boxes[at_found < 0], found.boxes)
     overlaps[at_true < 0] = _nearest(boxes[at_true < 0], truth.boxes)
+    overlaps[np.flatnonzero(truth.is_point)] = np.nan
     return {
         "outcome": outcomes,
         "true_name": true_names,
@@ -172,6 +175,17 @@ def _rows(found: Found, truth: Annotations, least: float, named: bool) -> dict[s
         **dict(zip(CORNERS, boxes.T, strict=True)),
         **{f"true_{corner}": column for corner, column in zip(CORNERS, true_boxes.T, strict=True)},
     }
+
+
+def _matches(found: Floats, truth: Annotations, least: float, names: tuple[Array, Array]) -> Ints:
+    """The find of each true object, or -1. Boxes choose first; a point then takes a find that holds it."""
+    matches, free = np.full(len(truth.boxes), -1), np.arange(len(found))
+    specks = truth.boxes + truth.is_point[:, None] * _SPECK * np.array([-1, -1, 1, 1])
+    for rows, overlap in (~truth.is_point, least), (truth.is_point, np.finfo(float).tiny):
+        chosen = match_boxes(found[free], specks[rows], overlap, names=(names[0][free], names[1][rows]))
+        matches[rows] = np.append(free, -1)[chosen]
+        free = np.setdiff1d(free, matches)
+    return matches
 
 
 def _nearest(boxes: Floats, others: Floats) -> Floats:

@@ -33,6 +33,8 @@ class Table:
         The number that a spreadsheet shows beside each row.
     decimal_mark
         The point or the comma, if the table shows which it uses.
+    units
+        The unit of each column that states one, in its heading or in a row below it.
     """
 
     path: str
@@ -40,6 +42,7 @@ class Table:
     cells: Mapping[str, Sequence[str]]
     rows: Ints
     decimal_mark: str | None
+    units: Mapping[str, str]
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -89,12 +92,14 @@ def read_table(
     required: Sequence[str],
     *,
     aliases: Mapping[str, str] | None = None,
+    alternatives: Sequence[Sequence[str]] = (),
     headerless: bool = False,
 ) -> Table:
     """Read a table of UTF-8 text, as spreadsheets and people save it.
 
     The header is the first row that has every required column, with commas, semicolons, tabs, bars or
-    spaces between them. Rows above it, empty rows, ``#`` comments and repeats of it are left out.
+    spaces between them. Rows above it, rows of units or further headings right below it, empty rows,
+    ``#`` comments and repeats of it are left out.
 
     Parameters
     ----------
@@ -102,10 +107,14 @@ def read_table(
         Keys that must be there. Other columns are kept.
     aliases
         Other keys that a column may go by, such as ``{"xmin": "x0"}``.
+    alternatives
+        Other sets of keys that will do in place of ``required``.
     headerless
         Also accept a file that is nothing but numbers for the required columns, in their order.
     """
-    (table,) = read_table_blocks(path, required, aliases=aliases, headerless=headerless, rows=None)
+    (table,) = read_table_blocks(
+        path, required, aliases=aliases, alternatives=alternatives, headerless=headerless, rows=None
+    )
     return table
 
 
@@ -114,13 +123,14 @@ def read_table_blocks(
     required: Sequence[str],
     *,
     aliases: Mapping[str, str] | None = None,
+    alternatives: Sequence[Sequence[str]] = (),
     headerless: bool = False,
     rows: int | None = 100_000,
 ) -> Iterator[Table]:
     """Like ``read_table``, so many ``rows`` at a time. All blocks, at least one, share headings."""
     with reading(path, "not a table"), Path(path).open(encoding="utf-8-sig", newline="") as file:
         try:
-            header = find_header(path, file, required, aliases or {}, headerless)
+            header = find_header(path, file, [required, *alternatives], aliases or {}, headerless)
             yield from _blocks(str(path), header, data_rows(path, file, header), rows)
         except UnicodeError as error:
             raise InputError(f"{path}: not UTF-8 text; save it as CSV UTF-8") from error
@@ -146,9 +156,8 @@ def _blocks(
                     key = heading = f"{key or 'column'}_{index + 1}"
                 headings[key], columns[key] = unescape_formula(heading.strip()), column
         mark = None if table is None else table.decimal_mark
-        table = Table(
-            path, headings, columns, np.array(rows, np.int64), mark or _decimal_mark(columns, header)
-        )
+        mark = mark or _decimal_mark(columns, header)
+        table = Table(path, headings, columns, np.array(rows, np.int64), mark, header.units)
         yield table
 
 

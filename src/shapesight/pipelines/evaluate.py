@@ -10,13 +10,11 @@ import numpy as np
 from shapesight.core.errors import InputError, UsageError
 from shapesight.core.objects import Objects
 from shapesight.evaluation.comparison import Evaluation, Found, compare
-from shapesight.io.annotations.base import CORNERS, UNREADABLE, Annotations, Size
+from shapesight.io.annotations.base import CORNERS, UNREADABLE, Annotations, Page, Size
 from shapesight.io.annotations.reading import read_annotations
 from shapesight.io.guards import PathLike
 from shapesight.io.outputs import output_folder
 from shapesight.io.tables import read_table, read_table_blocks, write_table
-
-Page = tuple[Path, int]
 
 
 def evaluate(scanned: PathLike | Objects, truth: PathLike, *, overlap: float = 0.5) -> Evaluation:
@@ -27,7 +25,7 @@ def evaluate(scanned: PathLike | Objects, truth: PathLike, *, overlap: float = 0
     scanned
         The output folder of a scan, or the objects of one picture that was read from a file.
     truth
-        A CSV file of boxes, a COCO file, or a folder of label images or LabelMe, YOLO or VOC files.
+        A table of boxes or points, a folder of label images, or the export of a labelling tool.
     overlap
         The least intersection over union at which a found box counts for a true one.
     """
@@ -46,7 +44,7 @@ def evaluate(scanned: PathLike | Objects, truth: PathLike, *, overlap: float = 0
         raise InputError(f"{truth}: annotates none of the pictures that were scanned")
     pages = [(str(path), page, sizes[path, page]) for path, page in scored]
     pairs = [(found.get(page, Found.nothing()), truths[page]) for page in scored]
-    return compare(pages, pairs, overlap, _remarks(sizes, truths))
+    return compare(pages, pairs, overlap, [*_remarks(sizes, truths), *truths.remarks])
 
 
 def write_evaluation(evaluation: Evaluation, folder: PathLike, *, report: bool = True) -> None:

@@ -1,6 +1,6 @@
 """Pictures that already say where their objects are: label images and masks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,17 +11,16 @@ from shapesight.core.outlines import Outlines
 from shapesight.core.picture import Picture
 from shapesight.core.pool import Mapper, map_ranges
 from shapesight.core.ragged import Ragged
-from shapesight.core.runs import connect, group_runs, reading_order, row_runs
+from shapesight.core.runs import connect, reading_order
 from shapesight.core.tracing import mask_outlines, pixel_edges
-from shapesight.core.types import Array, Bools, Ints
+from shapesight.core.types import Array, Bools
 from shapesight.detect.candidates import Candidates
 from shapesight.detect.detector import Detector, Instances
 from shapesight.detect.settings import FindSettings
+from shapesight.io.labels import bands, borders, picture_runs, read_label_image
 
 if TYPE_CHECKING:
     from shapesight.io.annotations.base import Annotations
-
-_BAND_PIXELS = 1 << 24
 
 
 def outline_runs(runs: Ragged) -> Objects:
@@ -33,12 +32,12 @@ def outline_runs(runs: Ragged) -> Objects:
 
 
 class LabelDetector(Detector):
-    """Each value of a label image is one object."""
+    """The objects of a label image; see ``io.labels``."""
 
     def detect(
         self, picture: Picture, settings: FindSettings, mapper: Mapper, marks: "Annotations | None" = None
     ) -> Instances:
-        runs, labels = label_runs(picture)
+        runs, labels, _ = read_label_image(picture, settings.polarity)
         order = reading_order(runs)
         return _exact(runs.take(order), label=labels[order])
 
@@ -75,29 +74,6 @@ def _exact(runs: Ragged, **columns: Array) -> Instances:
     return Instances(Candidates(runs, {"level": level, "score": score, **columns}))
 
 
-def label_runs(picture: Picture) -> tuple[Ragged, Ints]:
-    """The pixels of each label, and the labels, ascending. In a colour picture each colour is a label."""
-
-    def labels(values: Array) -> Array:
-        if values.shape[2] == 1:
-            return values[..., 0]
-        if values.dtype != np.uint8 or values.shape[2] != 3:
-            raise InputError(
-                f"{picture.name or 'labels'}: a label image has one channel, not {values.shape[2]}"
-            )
-        return values.astype(np.int32) @ np.array([65536, 256, 1], np.int32)
-
-    runs, values = _picture_runs(picture, labels)
-    wrong = values < 0
-    if values.dtype.kind == "f":
-        wrong |= values != np.floor(values)
-    if wrong.any():
-        raise InputError(
-            f"{picture.name or 'labels'}: labels are whole numbers from 0, got {values[wrong][0]}"
-        )
-    return group_runs(runs, values.astype(np.int64))
-
-
 def mask_runs(picture: Picture, polarity: str) -> Ragged | None:
     """The 8-connected objects of a picture with at most two values; None for any other picture."""
     colours = _two_colours(picture)
@@ -107,31 +83,13 @@ def mask_runs(picture: Picture, polarity: str) -> Ragged | None:
         return connect(np.empty((0, 3), np.int32))
     dark, bright = sorted(colours, key=lambda colour: colour.sum(dtype=np.float64))
     is_bright = polarity == "bright" or (polarity == "auto" and _holds_border(picture, dark, bright))
-    figure = bright if is_bright else dark
-    return where_runs(picture, lambda values: _equal(values, figure))
+    foreground = bright if is_bright else dark
+    return where_runs(picture, lambda values: _equal(values, foreground))
 
 
 def where_runs(picture: Picture, test: Callable[[Array], Bools]) -> Ragged:
     """The 8-connected objects made of the valid pixels that pass ``test``."""
-    return connect(_picture_runs(picture, test)[0])
-
-
-def _bands(picture: Picture, first_rows: int | None = None) -> Iterator[tuple[int, Array, Bools | None]]:
-    """Full-width windows from the top down. They double in height from ``first_rows``."""
-    most = max(1, _BAND_PIXELS // picture.width)
-    top, rows = 0, first_rows or most
-    while top < picture.height:
-        yield top, *picture.window(picture.clip((0, top, picture.width, top + rows)))
-        top, rows = top + rows, min(2 * rows, most)
-
-
-def _picture_runs(picture: Picture, convert: Callable[[Array], Array]) -> tuple[Ints, Array]:
-    parts = []
-    for top, values, valid in _bands(picture):
-        image = convert(values)
-        parts.append(row_runs(image if valid is None else np.where(valid, image, False), top))
-    runs, labels = zip(*parts, strict=True)
-    return np.concatenate(runs), np.concatenate(labels)
+    return connect(picture_runs(picture, test)[0])
 
 
 def _equal(values: Array, colour: Array) -> Bools:
@@ -144,7 +102,7 @@ def _equal(values: Array, colour: Array) -> Bools:
 def _two_colours(picture: Picture) -> list[Array] | None:
     """The picture's colours, unless it has more than two. A photo is turned away by its first rows."""
     colours: list[Array] = []
-    for _, values, valid in _bands(picture, first_rows=4):
+    for _, values, valid in bands(picture, first_rows=4):
         unseen = np.ones(values.shape[:2], bool) if valid is None else valid.copy()
         for colour in colours:
             unseen &= ~_equal(values, colour)
@@ -157,12 +115,7 @@ def _two_colours(picture: Picture) -> list[Array] | None:
 
 
 def _holds_border(picture: Picture, dark: Array, bright: Array) -> bool:
-    """Whether the dark value is the ground: it holds the corners, or else the border."""
-    width, height = picture.width, picture.height
-    sides = (0, 0, width, 1), (0, height - 1, width, height), (0, 0, 1, height), (width - 1, 0, width, height)
-    votes = []
-    for side in sides:
-        values = picture.window(side)[0]
-        votes.append((_equal(values, dark).astype(int) - _equal(values, bright)).ravel())
+    """Whether the dark value is the background: it holds the corners, or else the border."""
+    votes = [(_equal(side, dark).astype(int) - _equal(side, bright)).ravel() for side, _ in borders(picture)]
     corners = sum(vote[0] + vote[-1] for vote in votes[:2])
     return bool(corners > 0 if corners else sum(vote.sum() for vote in votes) >= 0)

@@ -1,35 +1,28 @@
 """Reading ``--truth``, in whichever format it comes."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from shapesight.core.errors import InputError
 from shapesight.core.picture import Picture
-from shapesight.core.runs import boxes, connect, group_runs, row_runs
-from shapesight.io.annotations import boxfiles
-from shapesight.io.annotations.base import Annotations, Boxes, Catalogue, Size
+from shapesight.core.ragged import Ragged
+from shapesight.core.runs import areas, boxes
+from shapesight.core.tracing import pixel_edges
+from shapesight.core.types import Floats
+from shapesight.io.annotations.base import UNREADABLE, AnnotatedPages, Annotations, Page, Size
+from shapesight.io.annotations.checks import checked
+from shapesight.io.annotations.entries import Entry, Mark, expecting
+from shapesight.io.annotations.pairing import Catalogue
+from shapesight.io.annotations.sources import LABELS, TABLE, YOLO, Source, open_source
 from shapesight.io.guards import PathLike
-from shapesight.io.inputs import find_inputs
-from shapesight.io.pictures import PICTURE_SUFFIXES, label_values, open_pictures
-
-_KINDS = {
-    "json": {".json"},
-    "voc": {".xml"},
-    "yolo": {".txt"},
-    "labels": PICTURE_SUFFIXES,
-    "csv": {".csv", ".tsv"},
-}
-_MASK_ENDING = re.compile(r"[_.-](cp_masks|masks?|labels?|seg|gt)$", re.IGNORECASE)
-_NOT_ANNOTATIONS = *boxfiles.YOLO_NAME_FILES, "readme.txt", "license.txt", "train.txt", "val.txt", "test.txt"
+from shapesight.io.labels import read_label_image
+from shapesight.io.pictures import open_pictures
 
 
-def read_annotations(
-    path: PathLike, pictures: Iterable[Path] | Mapping[Path, Size]
-) -> dict[tuple[Path, int], Annotations]:
-    """Read a table of boxes, a COCO file, or a folder of label images or LabelMe, VOC or YOLO files.
+def read_annotations(path: PathLike, pictures: Iterable[Path] | Mapping[Path, Size]) -> AnnotatedPages:
+    """Read annotations that mark every object, from a file or a folder in any format that we know.
 
     Parameters
     ----------
@@ -38,88 +31,90 @@ def read_annotations(
 
     Returns
     -------
-    A Annotations for each annotated picture and page, in the pictures' order. A picture that a table or
-    YOLO does not mention has no objects; in the other formats it is not annotated, and left out.
+    The annotations of each picture and page, in the pictures' order. A picture that a table or YOLO
+    does not mention has no objects; in the other formats it is not annotated, and left out.
+    Annotations of other pictures are passed over, with a remark.
 
     Raises
     ------
     InputError
-        Naming the row, if it refers to a missing picture or does not fit its picture.
+        Naming the row or entry, if a file is damaged or does not fit its pictures.
     """
-    catalogue, source = Catalogue(pictures), Path(path)
-    kind, files = _choose_files(source, catalogue)
-    if kind == "labels":
-        pages = (
-            (picture, page)
-            for picture, mask in _pair(files, catalogue)
+    catalogue = Catalogue(pictures)
+    source = _open(path, catalogue)
+    pages = read_source(source, catalogue)
+    for page, each in pages.items():
+        if each.is_counter_example.any():  # Whatever is not marked is background already.
+            pages[page] = each.take(~each.is_counter_example)
+    names = None if all(each.names is None for each in pages.values()) else np.empty(0, object)
+    for picture in catalogue.paths if source.kind in (TABLE, YOLO) else ():
+        pages.setdefault((picture, 0), Annotations(np.empty((0, 4)), names, listed=False))
+    order = {picture: index for index, picture in enumerate(catalogue.paths)}
+    ordered = AnnotatedPages(sorted(pages.items(), key=lambda item: (order[item[0][0]], item[0][1])))
+    ordered.remarks = pages.remarks
+    return ordered
+
+
+def read_source(source: Source, catalogue: Catalogue, *, strict: bool = False) -> AnnotatedPages:
+    """The pages that ``source`` mentions. If ``strict``, whatever would be left out is an error."""
+    pairs, remarks = _paired(source, catalogue, strict)
+    if source.kind == LABELS:
+        pages = AnnotatedPages(
+            ((picture, page.page), _from_labels(page))
+            for picture, mask in _masks(pairs).items()
             for page in _pages(mask, picture, catalogue)
         )
-        truths = {(picture, page.page): _label_truth(page) for picture, page in pages}
     else:
-        gathered = Boxes(catalogue)
-        classes = (
-            boxfiles.yolo_classes(source if source.is_dir() else source.parent) if kind == "yolo" else []
-        )
-        for file, name in files.items():
-            if kind == "csv":
-                boxfiles.read_csv(file, gathered)
-            elif kind == "json":
-                boxfiles.read_json(file, name, gathered)
-            elif kind == "voc":
-                boxfiles.read_voc(file, name, gathered)
-            else:
-                boxfiles.read_yolo(file, name, gathered, classes)
-        truths = gathered.truths(complete=kind in ("csv", "yolo"))
-    order = {picture: index for index, picture in enumerate(catalogue.paths)}
-    return dict(sorted(truths.items(), key=lambda item: (order[item[0][0]], item[0][1])))
+        marks: dict[Page, list[Mark]] = {}
+        for picture, entry in pairs:
+            own, size = marks.setdefault((picture, entry.page), []), catalogue.size(picture)
+            with expecting(entry.where, "needs numbers for the picture's width and height"):
+                stated = [float(side or 0) for side in entry.size]
+            if stated and all(stated):
+                catalogue.check_size(picture, stated, entry.where)
+            if size != UNREADABLE:
+                own.extend(entry.marks(picture, size))
+        pages = checked(marks, {page: catalogue.size(page[0]) for page in marks}, strict=strict)
+    pages.remarks += (*remarks, *(f"Passed over {error}." for error in source.errors))
+    return pages
 
 
 def find_masks(folder: PathLike, pictures: Iterable[Path]) -> dict[Path, Path]:
     """The mask in ``folder`` of each picture that has one, told by its stem and checked for size."""
     catalogue = Catalogue(pictures)
-    kind, files = _choose_files(Path(folder), catalogue)
-    if kind != "labels":
+    source = _open(folder, catalogue)
+    if source.kind != LABELS:
         raise InputError(f"{folder}: holds no masks; it needs a picture with the stem of each picture")
-    masks = dict(_pair(files, catalogue))
+    masks = _masks(_paired(source, catalogue, strict=False)[0])
     for picture, mask in masks.items():
         next(_pages(mask, picture, catalogue))
     return {picture: masks[picture] for picture in catalogue.paths if picture in masks}
 
 
-def _choose_files(source: Path, catalogue: Catalogue) -> tuple[str, dict[Path, str]]:
-    """The kind of annotation at ``source``, and its files with the picture that each is named after."""
-    own = {Path(picture).absolute() for picture in catalogue.paths}
-    kinds: dict[str, dict[Path, str]] = {}
-    for each in find_inputs(source, suffixes=frozenset().union(*_KINDS.values())):
-        file = each.path
-        if source.is_dir() and (file.absolute() in own or file.name.lower() in _NOT_ANNOTATIONS):
-            continue
-        kind = next((kind for kind, suffixes in _KINDS.items() if file.suffix.lower() in suffixes), "csv")
-        name = (file.relative_to(source) if source.is_dir() else Path(file.name)).with_suffix("").as_posix()
-        if kind == "labels" and not catalogue.candidates(name):
-            name = _MASK_ENDING.sub("", name)
-        if kind == "yolo" and file == source and not catalogue.candidates(name):
-            kind = "csv"  # A spreadsheet saves tab-separated text as .txt.
-        kinds.setdefault(kind, {})[file] = name
-    if not kinds:
-        raise InputError(f"{source}: holds no annotations, only the pictures themselves")
-
-    def support(kind: str) -> tuple[int, bool, int]:
-        named = sum(bool(catalogue.candidates(name)) for name in kinds[kind].values())
-        return named, kind in ("json", "csv"), -list(_KINDS).index(kind)
-
-    best = max(kinds, key=support)
-    return best, kinds[best]
+def _open(path: PathLike, catalogue: Catalogue) -> Source:
+    return open_source(Path(path), catalogue.paths, lambda _, names: catalogue.candidates(names))
 
 
-def _pair(files: Mapping[Path, str], catalogue: Catalogue) -> Iterator[tuple[Path, Path]]:
-    """Each picture that has a mask, and that mask."""
+def _paired(source: Source, catalogue: Catalogue, strict: bool) -> tuple[list[tuple[Path, Entry]], list[str]]:
+    """The entries of the catalogue's pictures, each after its picture; and a remark on any others."""
+    pictures = catalogue.resolve([(entry.where, entry.names) for entry in source.entries])
+    pairs = [(picture, entry) for picture, entry in zip(pictures, source.entries, strict=True) if picture]
+    others = [entry for picture, entry in zip(pictures, source.entries, strict=True) if not picture]
+    if not others:
+        return pairs, []
+    if strict or not pairs:
+        where, name = others[0].where, others[0].names[0]
+        raise InputError(f"{where}: picture {name!r} is not among the {len(catalogue.paths):,} given")
+    count = len({entry.names[0] for entry in others})
+    return pairs, [f"Annotated, but not among the pictures given: {count:,}, such as {others[0].names[0]}."]
+
+
+def _masks(pairs: Sequence[tuple[Path, Entry]]) -> dict[Path, Path]:
     masks: dict[Path, Path] = {}
-    for mask, name in files.items():
-        picture = catalogue.find(name, str(mask))
-        if masks.setdefault(picture, mask) != mask:
-            raise InputError(f"{mask}: {picture} already has the mask {masks[picture]}")
-        yield picture, mask
+    for picture, entry in pairs:
+        if masks.setdefault(picture, entry.file) != entry.file:
+            raise InputError(f"{entry.file}: {picture} already has the mask {masks[picture]}")
+    return masks
 
 
 def _pages(mask: Path, picture: Path, catalogue: Catalogue) -> Iterator[Picture]:
@@ -128,12 +123,22 @@ def _pages(mask: Path, picture: Path, catalogue: Catalogue) -> Iterator[Picture]
         yield page
 
 
-def _label_truth(page: Picture) -> Annotations:
-    """Each label is an object, or each piece if there is only one label. Negative labels are ignored."""
-    if Path(page.name).suffix.lower() in (".jpg", ".jpeg"):
-        raise InputError(f"{page.name}: JPEG changes the labels; save label images as PNG or TIFF")
-    runs, labels = row_runs(label_values(page))
-    marked, labels, void = runs[labels > 0], labels[labels > 0], runs[labels < 0]
-    objects = connect(marked) if len(np.unique(labels)) < 2 else group_runs(marked, labels)[0]
-    ignore = boxes(connect(void)).astype(float)
-    return Annotations(boxes(objects).astype(float), None, ignore)
+def _from_labels(page: Picture) -> Annotations:
+    runs, _, void = read_label_image(page)
+    return Annotations(boxes(runs).astype(float), None, _covering(void), outlines=pixel_edges(runs))
+
+
+def _covering(void: Ragged) -> Floats:
+    """Boxes that stand for void regions.
+
+    The box of one that lines the objects or frames the picture is mostly not void. It gives the boxes
+    of its straight stretches instead.
+    """
+    whole = boxes(void)
+    is_solid = 2 * areas(void) > (whole[:, 2:] - whole[:, :2]).prod(axis=1)
+    runs = void.take(np.flatnonzero(~is_solid)).values
+    runs = runs[np.lexsort(runs.T)]
+    starts = np.flatnonzero((np.diff(runs, axis=0, prepend=-2) != [1, 0, 0]).any(axis=1))
+    stretches = boxes(Ragged(runs, np.append(starts, len(runs))))
+    thick = (stretches[:, 2:] - stretches[:, :2]).min(axis=1) > 2
+    return np.vstack([whole[is_solid], stretches[thick]]).astype(float)
