@@ -171,7 +171,7 @@ def test_a_run_with_no_picture_still_writes_whole_files(tmp_path):
 
 
 def test_an_unknown_format_or_a_missing_extra_is_wrong_usage(monkeypatch):
-    with pytest.raises(UsageError, match="no format 'shp'; choose from csv, parquet"):
+    with pytest.raises(UsageError, match="no format 'shp'; choose from csv, xlsx, parquet"):
         check_formats(["shp"])
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.raises(UsageError, match=r"shapesight\[parquet\]"):

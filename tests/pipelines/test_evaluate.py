@@ -98,6 +98,21 @@ def test_a_real_scan_against_each_format(kind):
     assert evaluate("real", truth, overlap=0.99).f1 == evaluate(scan("a.png"), truth, overlap=0.99).f1 == 1
 
 
+def test_the_report_finds_its_pictures_from_anywhere_and_hides_what_the_mask_hid(tmp_path, monkeypatch):
+    Image.fromarray(np.uint8(255 * (np.indices(SIZE[::-1])[1] < 40))).save("left.png")
+    Path("truth.csv").write_text("image,x,y\na.png,5,5\na.png,6,6\na.png,7,7\na.png,99,99\n")
+    scanning = ["scan", str(tmp_path / "a.png"), "--mask", str(tmp_path / "left.png"), "-o", "../real"]
+    monkeypatch.chdir("out")
+    pages = []
+    for hidden in 0, 200:
+        Image.fromarray(np.tile(np.uint8([90] * 40 + [hidden] * 40), (60, 1))).save(tmp_path / "a.png")
+        assert CliRunner().invoke(app, [*scanning, "--no-report"]).exit_code == 0
+        write_evaluation(evaluate(tmp_path / "real", tmp_path / "truth.csv"), tmp_path / "real")
+        pages.append((tmp_path / "real/evaluation.html").read_text())
+    assert pages[0] == pages[1] and "could not be read" not in pages[0]
+    assert str(tmp_path) not in pages[0] + (tmp_path / "real/evaluation.csv").read_text()
+
+
 def test_what_cannot_be_evaluated_is_refused():
     with pytest.raises(UsageError, match=r"needs the images\.csv"):
         evaluate(".", "truth.csv")

@@ -24,13 +24,13 @@ def command(
         Path,
         typer.Option(
             metavar="PATH",
-            help="A CSV of boxes (image,class,x0,y0,x1,y1), a COCO file, "
-            "or a folder of label images or of LabelMe, YOLO or Pascal VOC files.",
+            help="A table of boxes (image,class,x0,y0,x1,y1) or points (image,x,y), a folder of label "
+            "images, or an export in COCO, YOLO, Pascal VOC, LabelMe, CVAT, Label Studio or QuPath format.",
             show_default=False,
         ),
     ],
     overlap: Annotated[
-        float, typer.Option(help="The least intersection over union of two boxes that match.")
+        float, typer.Option(help="The least intersection over union (IoU) of two boxes that match.")
     ] = 0.5,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="DIR", help="Where to write, if not into DIR.")

@@ -2,15 +2,18 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
+from shapesight.core.picture import Picture
 from shapesight.core.types import Array, Floats, Ints
 from shapesight.geometry.boxes import match_boxes, overlapping, pair_overlaps
 from shapesight.io.annotations.base import CORNERS, Annotations, Size, name_key
+from shapesight.io.pictures import open_pictures
+from shapesight.learn.accuracy import Accuracy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,6 +53,8 @@ class Evaluation:
         Whether both sides have names, so that a name can be wrong.
     remarks
         What the figures leave out or assume.
+    read
+        Opens the pages of an ``image`` as the scan saw them, under its mask.
     """
 
     columns: Mapping[str, Array]
@@ -57,6 +62,7 @@ class Evaluation:
     least_overlap: float
     named: bool
     remarks: Sequence[str] = ()
+    read: Callable[[str], Iterable[Picture]] = open_pictures
 
     def count(self, *outcomes: str) -> int:
         """The number of rows with these outcomes: hit, wrong name, miss, false alarm or ignored."""
@@ -69,12 +75,12 @@ class Evaluation:
     @property
     def detection_probability(self) -> float:
         """The share of true objects that were found, under any name: recall."""
-        return _share(self.count(HIT, WRONG_NAME), self.true_count)
+        return self._accuracy(HIT, WRONG_NAME).detection
 
     @property
     def precision(self) -> float:
         """The share of finds that are true objects."""
-        return _share(self.count(HIT, WRONG_NAME), self.count(HIT, WRONG_NAME, FALSE_ALARM))
+        return self._accuracy(HIT, WRONG_NAME).precision
 
     @property
     def false_alarms(self) -> int:
@@ -83,15 +89,15 @@ class Evaluation:
     @property
     def f1(self) -> float:
         """The harmonic mean of detection probability and precision, names aside."""
-        return self._f1(HIT, WRONG_NAME)
+        return self._accuracy(HIT, WRONG_NAME).f1
 
     @property
     def f1_named(self) -> float:
         """F1 when a wrong name is both a miss and a false alarm."""
-        return self._f1(HIT) if self.named else math.nan
+        return self._accuracy(HIT).f1 if self.named else math.nan
 
-    def _f1(self, *right: str) -> float:
-        return _share(2 * self.count(*right), 2 * self.count(HIT, WRONG_NAME) + self.count(MISS, FALSE_ALARM))
+    def _accuracy(self, *right: str) -> Accuracy:
+        return Accuracy.of(self.count(*right), self.count(HIT, WRONG_NAME, FALSE_ALARM), self.true_count)
 
     @property
     def confusion(self) -> dict[str, Array]:
@@ -129,7 +135,6 @@ def compare(
     pages: Sequence[tuple[str, int, Size]],
     pairs: Sequence[tuple[Found, Annotations]],
     least_overlap: float,
-    remarks: Sequence[str] = (),
 ) -> Evaluation:
     """Evaluate one or more pictures, given what was found in each and what is true."""
     named = any(truth.names is not None for _, truth in pairs) and any(any(found.names) for found, _ in pairs)
@@ -139,7 +144,7 @@ def compare(
         count = len(rows["outcome"])
         parts.append({"image": np.full(count, image, object), "page": np.full(count, page), **rows})
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    return Evaluation(columns, pages, least_overlap, named, remarks)
+    return Evaluation(columns, pages, least_overlap, named)
 
 
 def _rows(found: Found, truth: Annotations, least: float, named: bool) -> dict[str, Array]:
@@ -194,7 +199,3 @@ def _nearest(boxes: Floats, others: Floats) -> Floats:
     largest = np.zeros(len(boxes))
     np.maximum.at(largest, rows, overlaps)
     return largest
-
-
-def _share(part: int, whole: int) -> float:
-    return part / whole if whole else math.nan

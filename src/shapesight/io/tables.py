@@ -191,7 +191,7 @@ class TableWriter:
             raise ValueError(f"columns must be of one length and among {self._names}, got {list(columns)}")
         count = counts.pop()
         blank = np.full(count, np.nan)
-        arrays = {name: _as_column(columns.get(name, blank)) for name in self._names}
+        arrays = {name: as_column(columns.get(name, blank)) for name in self._names}
         step = max(1, _CELLS_AT_ONCE // len(arrays))
         parts = (
             {name: array[at : at + step] for name, array in arrays.items()} for at in range(0, count, step)
@@ -200,7 +200,8 @@ class TableWriter:
             self._file.write(lines.data)
 
 
-def _as_column(values: Any) -> Array:
+def as_column(values: Any) -> Array:
+    """An array or a list as an array in which numbers are numbers and text is text."""
     array = np.asarray(values)
     if array.dtype.kind == "U" and not isinstance(values, np.ndarray):
         return np.array(values, object)  # A NaN among text must not become "nan".

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -15,16 +14,16 @@ from shapesight.core.types import Floats, Ints
 from shapesight.evaluation.comparison import FALSE_ALARM, HIT, IGNORED, MISS, WRONG_NAME, Evaluation
 from shapesight.io.annotations.base import CORNERS
 from shapesight.io.guards import PathLike
-from shapesight.io.pictures import open_pictures
 from shapesight.report.backdrop import Backdrop
 from shapesight.report.drawing import AMBER, GREEN, GREY, PALETTE, RED, Drawing, Pen, Tag
 from shapesight.report.overview import MOST_PICTURES, overview, spread_over
 from shapesight.report.page import write_page
-from shapesight.report.table import Table
+from shapesight.report.table import Table, short_paths
 
 _COLOURS = {HIT: GREEN, MISS: AMBER, FALSE_ALARM: RED, WRONG_NAME: PALETTE[3], IGNORED: GREY}
 _GALLERIES = {MISS: "Misses", FALSE_ALARM: "False alarms", WRONG_NAME: "Wrong names"}
 _MOST_ROWS, _MOST_CARDS, _LONGEST_TITLE = 20_000, 48, 32
+_POINT_REACH = 3  # A missed point is drawn as a box that reaches so many pixels from it.
 _NEAR = 0.1  # From this overlap on, a mistake is a box of the wrong size more than a wrong place.
 
 
@@ -54,7 +53,7 @@ def write_report(evaluation: Evaluation, path: PathLike) -> None:
     if unread := [drawing.title for drawing in drawings.values() if not drawing.backdrops]:
         notes.append(
             f"{len(unread):,} of the pictures, such as {unread[0]}, could not be read and are left blank."
-            " Run evaluate from the folder that scan was run from."
+            " They may have been moved since the scan."
         )
     galleries = [
         (title, evaluation.count(outcome), [cards[row] for row in view.featured[outcome]])
@@ -100,7 +99,8 @@ class _PictureMistakes:
     """
 
     def __init__(self, evaluation: Evaluation) -> None:
-        self.pages, self.columns = evaluation.pages, evaluation.columns
+        self.pages, self.columns, self.read = evaluation.pages, evaluation.columns, evaluation.read
+        self.titles = short_paths([image for image, _, _ in self.pages])
         self.outcomes = self.columns["outcome"]
         self.found, self.true = (
             np.column_stack([self.columns[f"{side}{key}"] for key in CORNERS]) for side in ("", "true_")
@@ -143,7 +143,7 @@ class _PictureMistakes:
     def _pictures(self, indices: Sequence[int]) -> Iterator[tuple[int, Picture | None]]:
         waiting = {self.pages[index][1]: index for index in indices}
         with suppress(InputError):
-            for picture in open_pictures(self.pages[indices[0]][0]):
+            for picture in self.read(self.pages[indices[0]][0]):
                 if picture.page in waiting:
                     yield waiting.pop(picture.page), picture
                 if not waiting:
@@ -167,7 +167,9 @@ class _PictureMistakes:
         return _Card(drawing, self._describe(row), text, str(row))
 
     def _boxes(self, rows: Ints) -> Floats:
-        return np.where(np.isnan(self.found[rows]), self.true[rows], self.found[rows])
+        boxes = np.where(np.isnan(self.found[rows]), self.true[rows], self.found[rows])
+        is_point = (boxes[:, :2] == boxes[:, 2:]).all(axis=1, keepdims=True)
+        return boxes + is_point * _POINT_REACH * np.array([-1, -1, 1, 1])
 
     def _pen(self, row: int, *, bold: bool) -> Pen:
         return Pen(_COLOURS[self.outcomes[row]], width=2 if bold else 0.9, dashed=self.outcomes[row] == MISS)
@@ -179,5 +181,5 @@ class _PictureMistakes:
         return true or name or "object"
 
     def _title(self, index: int) -> str:
-        image, page, _ = self.pages[index]
-        return f"{Path(image).name}, page {page}" if page else Path(image).name
+        page = self.pages[index][1]
+        return f"{self.titles[index]}, page {page}" if page else self.titles[index]

@@ -1,7 +1,7 @@
 """What every export has in common."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any, ClassVar, TextIO
@@ -37,6 +37,9 @@ class Export:
 
     def end(self) -> None:
         """The picture has no more objects."""
+
+    def add_table(self, name: str, columns: Mapping[str, Any]) -> None:
+        """Rows of a table other than the objects', for a format that has room for several."""
 
     def finish(self) -> None:
         """There are no more pictures."""

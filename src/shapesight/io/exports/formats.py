@@ -1,9 +1,13 @@
 """Writing objects in several formats at once."""
 
 import importlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from shapesight.core.errors import InputError, UsageError
 from shapesight.core.objects import Objects
@@ -11,10 +15,12 @@ from shapesight.core.picture import Picture
 from shapesight.io.atomic import atomic_path
 from shapesight.io.exports.base import Export, Namer
 from shapesight.io.guards import PathLike, import_extra
+from shapesight.io.outputs import shown_path
 from shapesight.io.tables import write_table
 
 # Each class is in the module of the format's name, which is imported only if it is asked for.
 _CLASSES = {
+    "xlsx": "Xlsx",
     "parquet": "Parquet",
     "geojson": "GeoJson",
     "coco": "Coco",
@@ -61,6 +67,11 @@ class Exports:
         for writer in self._writers:
             writer.add(objects)
 
+    def add_table(self, name: str, columns: Mapping[str, Any]) -> None:
+        """Add rows to another table, such as ``summary``. Only a workbook keeps them."""
+        for writer in self._writers:
+            writer.add_table(name, columns)
+
     def _end_picture(self) -> None:
         for writer in self._writers if self._started else ():
             writer.end()
@@ -86,17 +97,23 @@ def export(objects: Objects, folder: PathLike, formats: str | Iterable[str] = "c
     Parameters
     ----------
     formats
-        Any of ``csv``, ``parquet``, ``geojson``, ``coco``, ``labels``, ``rois`` and ``chips``, as a
-        list or joined by commas.
+        Any of ``csv``, ``xlsx``, ``parquet``, ``geojson``, ``coco``, ``labels``, ``rois`` and ``chips``,
+        as a list or joined by commas.
     """
     names = [name.strip() for name in formats.split(",")] if isinstance(formats, str) else list(formats)
     if objects.picture is None:
         raise UsageError("these objects have no picture; export those that scan or find returns")
+    picture = replace(objects.picture, name=shown_path(objects.picture.name, folder))
+    if "image" in objects.columns:
+        shown = {image: shown_path(image, folder) for image in set(objects["image"])}
+        objects = objects.with_columns(
+            {"image": np.array([shown[each] for each in objects["image"]], object)}
+        )
     with ExitStack() as drafts:
         with open_exports(
             names, lambda name: drafts.enter_context(atomic_path(Path(folder, name)))
         ) as exports:
-            exports.start(objects.picture, Path(objects.picture.name).stem or "picture")
+            exports.start(picture, Path(picture.name).stem or "picture")
             exports.add(objects)
         if "csv" in names:
             write_table(Path(folder, "objects.csv"), objects.columns)
