@@ -1,9 +1,12 @@
+import os
 from pathlib import Path
 
 import pytest
 
-from shapesight.core.errors import UsageError
+from shapesight.core.errors import InputError, UsageError
 from shapesight.io.inputs import find_inputs
+from shapesight.io.outputs import output_folder
+from shapesight.io.pictures import open_pictures
 
 
 @pytest.fixture
@@ -57,3 +60,48 @@ def test_nothing_to_read_is_wrong_usage(touch, source, cause):
     touch("in/notes.txt")
     with pytest.raises(UsageError, match=cause):
         find_inputs(source)
+
+
+def test_links_add_no_picture_twice_and_none_from_above(touch):
+    touch("in/run/a.png", "beside.png", "elsewhere/b.png")
+    links = {"in/latest": "run", "in/me": "me", "in/up": "..", "in/x": "../elsewhere", "in/y": "../elsewhere"}
+    for link, target in links.items():
+        Path(link).symlink_to(target)
+    assert stems("in") == ["run/a", "x/b"]
+
+
+def test_a_pipe_is_no_picture_but_a_broken_link_is_a_lost_one(touch):
+    touch("in/a.png")
+    os.mkfifo("in/pipe.png")
+    Path("in/lost.png").symlink_to("gone.png")
+    assert stems("in") == ["a", "lost"]
+    with pytest.raises(InputError, match=r"pipe\.png: is a pipe"):
+        open_pictures(find_inputs("in/pipe.png")[0].path)
+
+
+def test_a_folder_that_cannot_be_listed_costs_only_itself(touch, monkeypatch):
+    touch("in/a.png", "in/locked/b.png")
+    listdir = os.listdir
+
+    def refusing(folder):
+        if Path(folder).name == "locked":
+            raise PermissionError(13, "Permission denied")
+        return listdir(folder)
+
+    monkeypatch.setattr(os, "listdir", refusing)
+    assert stems("in") == ["a", "locked"]
+
+
+def test_the_outputs_of_an_earlier_run_are_no_inputs_unless_asked_for(touch):
+    touch("a.png")
+    with output_folder("first", "scan") as out:
+        out.path("chips/a/1.png").write_bytes(b"chip")
+    touch("first/mine.png")
+    assert stems(".") == ["a", "first/mine"]
+    assert stems("first/chips") == ["a/1"]
+
+
+def test_videos_count_only_where_there_are_no_still_pictures(touch):
+    touch("phone/a.jpg", "phone/a.MOV", "films/b.mp4")
+    assert stems("phone", "films") == ["a", "b"]
+    assert len(stems("phone", "phone/a.MOV")) == 2

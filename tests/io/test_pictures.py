@@ -10,7 +10,8 @@ import pytest
 from PIL import Image, ImageOps
 
 from shapesight.core.errors import InputError
-from shapesight.io.pictures import as_picture, open_pictures, read_labels, read_mask
+from shapesight.io import guards
+from shapesight.io.pictures import as_picture, open_pictures
 
 NOISE = np.random.default_rng(0).integers(0, 256, (70, 90, 3), np.uint8)
 BLOCK = np.pad(np.ones((4, 6), bool), 3)
@@ -109,7 +110,7 @@ def test_transparent_pixels_are_not_valid(tmp_path):
         np.testing.assert_array_equal(valid, BLOCK)
 
 
-def test_a_plain_figure_on_a_transparent_ground_is_its_opacity(tmp_path):
+def test_a_plain_figure_on_a_transparent_background_is_its_opacity(tmp_path):
     pixels = np.dstack([np.zeros((10, 12, 3), np.uint8), BLOCK * np.uint8(255)])
     np.testing.assert_array_equal(read(tmp_path, encoded(pixels, "PNG")).pixels, 255 * BLOCK)
 
@@ -118,19 +119,10 @@ def test_a_fourth_band_is_not_taken_for_opacity():
     assert as_picture(np.dstack([NOISE, NOISE[..., 0]])).channels == 4
 
 
-def test_labels_are_palette_indices_or_colours(tmp_path):
+def test_labels_are_palette_indices(tmp_path):
     labels = BLOCK * np.arange(12)
     with_palette(labels, [9, 9, 9] * 256).save(tmp_path / "indexed.png")
-    np.testing.assert_array_equal(read_labels(tmp_path / "indexed.png"), labels)
-    Image.fromarray(np.uint8([[[0, 0, 0], [9, 0, 0], [0, 9, 0], [9, 0, 0]]])).save(tmp_path / "coloured.png")
-    black, red, green, red_again = read_labels(tmp_path / "coloured.png")[0]
-    assert black == 0 != red == red_again != green
-
-
-@pytest.mark.parametrize(("name", "value"), [("a.png", 1), ("a.png", 255), ("a.jpg", 255)])
-def test_a_mask_is_read_whatever_marks_it(tmp_path, name, value):
-    Image.fromarray(BLOCK * np.uint8(value)).save(tmp_path / name)
-    np.testing.assert_array_equal(read_mask(tmp_path / name), BLOCK)
+    np.testing.assert_array_equal(as_picture(tmp_path / "indexed.png", labels=True).pixels, labels)
 
 
 def test_heic_is_read_with_its_extra_and_names_it_without(tmp_path, monkeypatch):
@@ -172,7 +164,7 @@ def test_a_missing_file_is_named(tmp_path):
 
 def test_a_small_file_that_claims_a_huge_size_is_refused_unread(tmp_path):
     png, jpeg = encoded(NOISE, "PNG"), encoded(NOISE, "JPEG")
-    header = b"IHDR" + struct.pack(">II", 30_000, 30_000) + png[24:29]
+    header = b"IHDR" + struct.pack(">II", 40_000, 40_000) + png[24:29]
     frame = jpeg.index(b"\xff\xc0") + 5
     for data in (
         png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:],
@@ -232,3 +224,26 @@ def test_a_png_loads_no_heavy_library(tmp_path):
         "sys.exit(' '.join({'tifffile', 'pandas', 'rasterio', 'shapely'} & set(sys.modules)) or None)"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path / "a.png"], check=True)
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "CMYK"])
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+def test_a_cut_jpeg_is_refused_even_with_an_end_marker(tmp_path, mode, options):
+    file, image = io.BytesIO(), Image.fromarray(NOISE)
+    image.paste((128, 128, 128), (60, 40, 90, 70))  # The whole picture ends in the grey of a cut one.
+    image.convert(mode).save(file, "JPEG", **options)
+    data = file.getvalue()
+    assert read(tmp_path, data).box == (0, 0, 90, 70)
+    restarts = [data.rindex(b"\xff\xd1")] if "restart_marker_rows" in options else []
+    for end in len(data) * 6 // 11, len(data) * 19 // 20, *restarts:
+        with pytest.raises(InputError, match="incomplete JPEG"):
+            read(tmp_path, data[:end] + b"\xff\xd9")
+
+
+@pytest.mark.parametrize(("name", "options"), [("a.png", {}), ("a.tif", {"compression": "group4"})])
+def test_a_large_sparse_mask_is_read(tmp_path, monkeypatch, name, options):
+    monkeypatch.setattr(guards, "_TRUSTED_BYTES", 0)
+    mask = Image.new("1", (4000, 4000))
+    mask.paste(1, (10, 10, 20, 20))
+    mask.save(tmp_path / name, **options)
+    assert np.count_nonzero(as_picture(tmp_path / name).pixels) == 100

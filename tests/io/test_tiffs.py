@@ -7,8 +7,8 @@ import pytest
 import tifffile
 
 from shapesight.core.errors import InputError
-from shapesight.io import guards, tiffs
-from shapesight.io.pictures import as_picture, open_pictures, read_labels
+from shapesight.io import guards
+from shapesight.io.pictures import as_picture, open_pictures
 
 NOISE = np.random.default_rng(1).integers(0, 60_000, (150, 210, 3), np.uint16)
 STACK = np.random.default_rng(2).integers(0, 255, (2, 3, 5, 20, 30), np.uint8)
@@ -22,7 +22,7 @@ def path(tmp_path):
 
 @pytest.fixture
 def windowed(monkeypatch):
-    monkeypatch.setattr(tiffs, "WINDOWED_BYTES", 0)
+    monkeypatch.setattr(guards, "WINDOWED_BYTES", 0)
 
 
 @pytest.mark.parametrize("planar", [False, True])
@@ -58,7 +58,7 @@ def test_a_narrow_window_of_one_wide_strip(path, windowed):
 def test_overlapping_windows_decode_each_strip_once(path, windowed):
     tifffile.imwrite(path, NOISE, rowsperstrip=10, compression="zlib")
     picture, decoded = as_picture(path), []
-    chunks = picture.pixels._chunks
+    chunks = picture.pixels._parts[0]
     decoder = chunks._decoder
     chunks._decoder = lambda data, index: decoded.append(index) or decoder(data, index)
     for top in range(0, 150, 50):
@@ -150,7 +150,7 @@ def test_a_palette_is_applied_except_to_labels_and_imagej_intensities(path):
     assert picture.pixels.tolist() == [[[0, 255, 0], [0, 250, 0]]]
     assert picture.window(picture.box)[1].tolist() == [[True, False]]
     tifffile.imwrite(path, np.uint8([[0, 5]]), colormap=colours)
-    assert read_labels(path).tolist() == [[0, 5]]
+    assert as_picture(path, labels=True).pixels.tolist() == [[0, 5]]
     tifffile.imwrite(path, np.uint8([[0, 5]]), colormap=colours, imagej=True)
     assert as_picture(path).pixels.tolist() == [[0, 5]]
 
@@ -209,8 +209,8 @@ def test_a_header_that_claims_a_huge_size_is_refused(path, options, side):
         for tag in file.pages[0].tags:
             if tag.name in ("ImageWidth", "ImageLength", "RowsPerStrip"):
                 tag.overwrite(side)
-    with pytest.raises(InputError, match=r"claims|limit"):
-        as_picture(path)
+    with pytest.raises(InputError, match=r"claims|limit|incomplete"):
+        as_picture(path).window((0, 14_000, 99, 14_099))
 
 
 def test_a_small_file_of_empty_tiles_is_refused(path):

@@ -37,11 +37,13 @@ class Picture:
     alpha
         Whether the last channel is opacity. Fully transparent pixels are not valid.
     nodata
-        A pixel with this value in every channel is not valid. Nor is NaN or infinity.
+        The value, or the value for each channel, of a pixel that is not valid. One channel with it is enough,
+        unless it is 0 or the pixels are unsigned, where it is also part of a colour. NaN and infinity are
+        never valid.
     allowed : (height, width), optional
-        Pixels where it is zero are not valid: the user's own mask.
+        Pixels where it is zero are not valid: the file's mask, or the user's.
     georef
-        Where the picture lies on the ground, if its file says so.
+        Where the picture lies on the Earth, if its file says so.
     names
         What the file calls each channel, opacity left out: empty text for one that it does not name, and
         no names at all if it names none. See ``channel_names``.
@@ -57,7 +59,7 @@ class Picture:
     name: str = ""
     page: int = 0
     alpha: bool = False
-    nodata: float | None = None
+    nodata: float | tuple[float, ...] | None = None
     allowed: Pixels | None = None
     georef: Any = None
     names: tuple[str, ...] = ()
@@ -106,7 +108,8 @@ class Picture:
 
     @property
     def _given_names(self) -> tuple[str, ...]:
-        return self.names if len(self.names) == self.channels and any(self.names) else ()
+        names = self.names[: self.channels]
+        return names if len(names) == self.channels and any(names) else ()
 
     def channel_index(self, channel: int | str | None) -> int | None:
         """The channel, from 0, that a user means by a number from 1, a name or a colour word.
@@ -160,7 +163,9 @@ class Picture:
             tests.append(values[..., -1] != 0)
             values = values[..., :-1]
         if self.nodata is not None:
-            tests.append((values != self.nodata).any(axis=2))
+            has_data = values != self.nodata
+            is_marker = values.dtype.kind in "if" and self.nodata != 0 and not isinstance(self.nodata, tuple)
+            tests.append(has_data.all(axis=2) if is_marker else has_data.any(axis=2))
         if values.dtype.kind == "f":
             tests.append(np.isfinite(values).all(axis=2))
         if self.allowed is not None:

@@ -4,13 +4,17 @@ Each call starts its own threads, so a fork inherits no half-dead pool, and call
 threads do not wait for each other. Work that is already on a pool thread runs in place.
 """
 
+import math
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import cache
 from itertools import chain, islice, pairwise
+from pathlib import Path
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -19,13 +23,28 @@ Result = TypeVar("Result")
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 """Anything that maps in order, as ``imap`` does: threads here, or a cluster."""
 
+_CGROUP = Path("/sys/fs/cgroup")
 _workers: ContextVar[int | None] = ContextVar("workers", default=None)
 
 
 def worker_count() -> int:
     """The number of threads that the calling code may use."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return _workers.get() or cores or 1
+    return _workers.get() or min(cores or 1, _quota(_CGROUP))
+
+
+@cache
+def _quota(cgroup: Path) -> int:
+    """The cores' worth of time that a container is given, from version 2 or 1 of Linux's control groups.
+
+    joblib knows it too, but importing that would add a tenth to the time of a small scan.
+    """
+    for names in ["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]:
+        with suppress(OSError, ValueError):  # With no limit, the first number is "max" or -1.
+            time, period = (int(word) for name in names for word in (cgroup / name).read_text().split())
+            if time > 0:
+                return math.ceil(time / period)
+    return sys.maxsize
 
 
 @contextmanager

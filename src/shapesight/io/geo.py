@@ -1,4 +1,4 @@
-"""Where a picture lies on the ground. Using it needs the ``geo`` extra."""
+"""Where a picture lies on the Earth. Using it needs the ``geo`` extra."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -27,7 +27,7 @@ class _Placement:
 
 @dataclass(frozen=True)
 class Georef:
-    """A GeoTIFF's place on the ground, read from the file when first used.
+    """A GeoTIFF's place on the Earth, read from the file when first used.
 
     Points are (n, 2) arrays. Those that do not lie on the Earth give NaN.
     """

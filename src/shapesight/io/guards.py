@@ -17,7 +17,11 @@ MAX_CHANNELS = 1024
 MAX_BYTES_AT_ONCE = 4 * 10**9
 """The most that is unpacked in one piece: a PNG or JPEG, a strip of a TIFF, an archive."""
 
-_TRUSTED_BYTES = 128 * 10**6  # Up to here a file is believed, however well it is packed.
+WINDOWED_BYTES = 64 << 20
+"""A TIFF page larger than this stays in its file, and is read a window at a time."""
+
+# Up to here a file is believed, however well it is packed. A mask with a few objects packs to almost nothing.
+_TRUSTED_BYTES, _TRUSTED_PIXEL_BYTES = 128 * 10**6, 10**9
 
 
 def check_unpacked(size: int, stored: int, *, at_once: bool = True) -> None:
@@ -28,7 +32,18 @@ def check_unpacked(size: int, stored: int, *, at_once: bool = True) -> None:
         raise ValueError(
             f"claims {size / 1e6:,.0f} MB but holds only {stored:,} bytes; the limit is {ratio:,} to 1"
         )
-    if at_once and size > MAX_BYTES_AT_ONCE:
+    if at_once:
+        check_at_once(size)
+
+
+def check_pixels(size: int, stored: int, *, at_once: bool = True) -> None:
+    """Like ``check_unpacked``, for pixels in a format that can pack a nearly blank picture very well."""
+    if size > _TRUSTED_PIXEL_BYTES:
+        check_unpacked(size, stored, at_once=at_once)
+
+
+def check_at_once(size: int) -> None:
+    if size > MAX_BYTES_AT_ONCE:
         raise ValueError(
             f"needs {size / 1e9:.1f} GB in one piece, and the limit is {MAX_BYTES_AT_ONCE / 1e9:g} GB"
             " (a picture can be larger as a tiled TIFF)"

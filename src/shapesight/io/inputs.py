@@ -2,17 +2,21 @@
 
 import os
 import re
+import stat
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from shapesight.core.errors import InputError, UsageError
+from shapesight.core.errors import UsageError
 from shapesight.io.guards import PathLike
-from shapesight.io.pictures import PICTURE_SUFFIXES
+from shapesight.io.outputs import recorded_outputs
+from shapesight.io.pictures import PICTURE_SUFFIXES, VIDEO_SUFFIXES, channel_files
 
 SHAPE_SUFFIXES = PICTURE_SUFFIXES | {".csv", ".tsv"}
-_CLUTTER = "__MACOSX", "@eaDir"  # Left by Apple's zip and by file servers; they mimic the pictures' names.
+_TIFFS = ".tif", ".tiff", ".btf"
+# Left by Apple's zip, by file servers and by Windows; what they hold mimics the pictures' names.
+_CLUTTER = "__MACOSX", "@eaDir", "#recycle", "$RECYCLE.BIN", "System Volume Information", "lost+found"
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,9 @@ def find_inputs(
 ) -> list[Input]:
     """List the files named, and those in the folders named: in depth, in natural order, each once.
 
+    In a folder, the outputs of earlier runs are left out. Of an OME set with a file for each channel, only
+    the first file is listed, since the others are read with it.
+
     Parameters
     ----------
     suffixes
@@ -71,8 +78,10 @@ def find_inputs(
         if not source.exists():
             raise UsageError(f"{source}: no such file or folder")
         root = source if source.is_dir() else source.parent
-        for path in _walk(source, suffixes, skipped) if source.is_dir() else [source]:
+        for path in _search(source, suffixes, skipped) if source.is_dir() else [source]:
             found.setdefault(_absolute(path), (path, path.relative_to(root)))
+    for path in _further_channels(found):
+        del found[path]
     if not found:
         kinds = "pictures" if suffixes == PICTURE_SUFFIXES else "files to read"
         raise UsageError(f"no {kinds} in {', '.join(map(str, given)) or 'an empty list'}")
@@ -85,21 +94,56 @@ def _absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
-def _walk(folder: Path, suffixes: Collection[str], skipped: set[Path]) -> Iterator[Path]:
+def _search(folder: Path, suffixes: Collection[str], skipped: set[Path]) -> list[Path]:
+    """A folder's files. Videos among still pictures, as a phone leaves them, are not what was meant."""
+    root = folder.resolve()
+    paths = list(_walk(folder, suffixes, skipped | {root, *root.parents}, root))
+    stills = PICTURE_SUFFIXES - VIDEO_SUFFIXES
+    if any(path.suffix.lower() in stills for path in paths):
+        return [path for path in paths if path.suffix.lower() not in VIDEO_SUFFIXES]
+    return paths
+
+
+def _walk(folder: Path, suffixes: Collection[str], skipped: set[Path], root: Path) -> Iterator[Path]:
+    """Each folder is entered once, and is then added to ``skipped``, as are the outputs that it records."""
     real = folder.resolve()
     try:
-        entries = sorted(os.scandir(folder), key=lambda entry: natural_key(entry.name))
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be listed: {str(error.strerror).lower()}") from error
-    for entry in entries:
-        path = folder / entry.name
-        if entry.name.startswith(".") or entry.name in _CLUTTER:
+        names = sorted(os.listdir(folder), key=natural_key)  # noqa: PTH208
+    except OSError:
+        yield folder  # It then fails by name, like a file that cannot be read, and the rest is done.
+        return
+    skipped |= {real, *recorded_outputs(real)}
+    for name in names:
+        if name.startswith(".") or name in _CLUTTER or real / name in skipped:
             continue
-        if entry.is_dir():
-            if path.resolve() not in skipped | {real}:  # A link back up would never end.
-                yield from _walk(path, suffixes, skipped | {real})
-        elif path.suffix.lower() in suffixes and real / entry.name not in skipped:
+        path = folder / name
+        mode = _mode(path)
+        if stat.S_ISDIR(mode):
+            target = path.resolve()
+            # What a link leads to inside the input folder is found under its own name.
+            if target not in skipped and not (path.is_symlink() and target.is_relative_to(root)):
+                yield from _walk(path, suffixes, skipped, root)
+        elif stat.S_ISREG(mode) and path.suffix.lower() in suffixes:
             yield path
+
+
+def _mode(path: Path) -> int:
+    """The kind of an entry. A broken link counts as a file, so that a picture that is lost is reported."""
+    try:
+        return path.stat().st_mode
+    except OSError:
+        return stat.S_IFREG
+
+
+def _further_channels(paths: Collection[Path]) -> set[Path]:
+    """The files of OME sets that only add channels to the pictures of other files in the list."""
+    tiffs = {path: path.resolve() for path in paths if path.suffix.lower() in _TIFFS and path.is_file()}
+    listed, further = set(tiffs.values()), set()
+    for path, real in tiffs.items() if len(listed) > 1 else ():
+        firsts = {next((file for file in files if file in listed), real) for files in channel_files(path)}
+        if firsts and real not in firsts:
+            further.add(path)
+    return further
 
 
 def _distinct_stems(paths: list[Path], below: list[Path]) -> list[Path]:

@@ -11,11 +11,13 @@ from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
+import imagecodecs
 import numpy as np
+from tifffile import COMPRESSION
 
 from shapesight.core.pool import map_ranges
 from shapesight.core.types import Array, Box, Ints
-from shapesight.io.guards import check_unpacked
+from shapesight.io.guards import check_pixels
 
 _BLOCK_ROWS = 64
 # A row of overlapping windows then decodes each block once. A strip is wanted again by each tile beside it.
@@ -64,21 +66,21 @@ class Chunks:
     ----------
     page : tifffile.TiffPage
         Describes the layout, which all planes share.
-    offsets, counts : (planes * chunks of a page,)
-        Where each tile or strip lies in the file. Planes are pages that hold further channels.
+    offsets, counts : (planes * chunks of a plane,)
+        Where each tile or strip lies in the file. Each plane holds one or more of the channels.
     fill
         The value of a chunk that the file leaves out.
     """
 
     def __init__(self, page: Any, offsets: Ints, counts: Ints, fill: float = 0) -> None:
         self._path, self._serial = Path(page.parent.filehandle.path), next(_serials)
-        separate, depth, height, width, self._samples = page.shaped
+        _, depth, height, width, self._samples = page.shaped
         if depth > 1 or page.dtype is None:
             raise ValueError("volume tiles and this type of sample are not supported")
         self._chunk_rows = page.tilelength if page.is_tiled else min(page.rowsperstrip, height)
         self._columns = page.tilewidth if page.is_tiled else width
         grid = math.ceil(height / self._chunk_rows), math.ceil(width / self._columns)
-        if not len(offsets) or len(offsets) % (separate * math.prod(grid)):
+        if not len(offsets) or len(offsets) % math.prod(grid):
             raise ValueError(f"claims {width:,} x {height:,} pixels but lacks the tiles or strips for them")
         self._offsets, self._counts = offsets.reshape(-1, *grid), counts.reshape(-1, *grid)
         self.shape = height, width, len(self._offsets) * self._samples
@@ -92,6 +94,9 @@ class Chunks:
         self._budget = min(max(self.nbytes // height * kept_rows, _CACHE_BYTES[0]), _CACHE_BYTES[1])
         self._fill, self._stored_type = fill, self.dtype.newbyteorder(page.parent.byteorder)
         self._decoder = partial(page.decode, jpegtables=page.jpegtables, jpegheader=page.jpegheader)
+        if page.compression == COMPRESSION.LERC:
+            shape = self._chunk_rows, self._columns, self._samples
+            self._decoder = partial(_decode_lerc, shape)
         plain = page.compression == page.predictor == page.fillorder == 1 and not page.is_subsampled
         self._direct = (
             plain and page.bitspersample == 8 * self.dtype.itemsize and self._rows == self._chunk_rows
@@ -100,9 +105,9 @@ class Chunks:
         size = page.parent.filehandle.size
         if (offsets + counts).max() > size:
             raise ValueError("is incomplete: it ends before the picture does")
-        check_unpacked(self.nbytes, size, at_once=False)
+        check_pixels(self.nbytes, size, at_once=False)
         if not self._direct:
-            check_unpacked(self._block_bytes, size)
+            check_pixels(self._block_bytes, size)
 
     def read(self, box: Box) -> Array:
         """The (rows, columns, channels) samples in a box that lies on the picture."""
@@ -166,3 +171,21 @@ class Chunks:
             if file.readinto(target.data) < target.nbytes:
                 raise EOFError("it ends before the picture does")
         return part if by_row else part[:, xs]
+
+
+def _decode_lerc(
+    shape: tuple[int, int, int], data: bytes | None, _: int
+) -> tuple[Any, None, tuple[int, ...]]:
+    """Like ``TiffPage.decode``, which drops the mask in which LERC stores NaN and opacity."""
+    if data is None:
+        return None, None, (1, *shape)
+    values, valid = imagecodecs.lerc_decode(data, masks=True)
+    if valid is not None and valid.ndim == 3:  # Each channel is stored apart, with a mask of its own.
+        values, valid = np.moveaxis(values, 0, -1), np.moveaxis(valid, 0, -1)
+    values = np.atleast_3d(values)
+    valid = np.atleast_3d(np.ones(values.shape[:2], bool) if valid is None else valid)
+    if values.shape[2] < shape[2]:
+        values = np.dstack([values, valid * np.uint8(255)])
+    elif values.dtype.kind == "f":
+        values = np.where(valid, values, np.nan)
+    return values[None], None, (1, *shape)

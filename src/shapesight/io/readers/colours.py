@@ -37,28 +37,6 @@ def cmyk_to_rgb(inks: Array) -> Array:
     return np.concatenate([np.rint(rgb).astype(inks.dtype), inks[..., 4:]], axis=2)
 
 
-def settle_alpha(pixels: Array) -> tuple[Array, bool]:
-    """Pixels whose last channel is opacity, and whether it still is.
-
-    A figure of one colour on a transparent ground exists only in that channel, which then becomes the
-    picture.
-    """
-    opacity = pixels[..., -1]
-    if opacity.min() > 0 or not opacity.any():
-        return pixels, True
-    seen = pixels[opacity > 0][:, :-1]
-    return (np.ascontiguousarray(opacity), False) if (seen == seen[0]).all() else (pixels, True)
-
-
-def colours_as_labels(colours: Array) -> Ints:
-    """One number for each colour of an 8-bit (height, width, channels) picture. Black is 0."""
-    if colours.dtype != np.uint8 or colours.shape[2] > 3:
-        raise ValueError(f"a label image needs one channel or 8-bit colours, got {colours.shape[2]} channels")
-    if (colours == colours[..., :1]).all():
-        return colours[..., 0]
-    return colours @ 256 ** np.arange(colours.shape[2], dtype=np.int32)
-
-
 @kernel
 def _copy_photo(source: Ints, target: Ints) -> None:
     height, width, _ = target.shape

@@ -1,4 +1,4 @@
-"""The formats that are decoded whole: all but TIFF.
+"""The everyday formats that are decoded whole, such as PNG and JPEG.
 
 Pillow reads the headers. Where it would lose depth or time, imagecodecs decodes the pixels.
 """
@@ -11,6 +11,7 @@ import struct
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,14 @@ import imagecodecs
 import numpy as np
 from PIL import Image
 
-from shapesight.core.errors import InputError
+from shapesight.core.metadata import Position
+from shapesight.core.picture import Picture
 from shapesight.core.types import Array
-from shapesight.io.colours import shortest_palette, upright
-from shapesight.io.guards import check_extent, check_unpacked, import_extra, reading
+from shapesight.io.guards import check_extent, check_pixels, check_unpacked, import_extra, reading
+from shapesight.io.readers.colours import shortest_palette, upright
+from shapesight.io.readers.gdal import Bands
+from shapesight.io.readers.jpeg import decode_whole
+from shapesight.io.readers.opacity import settle_opacity
 
 # libpng's remarks on valid files would otherwise be printed.
 logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
@@ -29,32 +34,28 @@ logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
 _LIMIT = threading.Lock()
 _ORIENTATION = 0x0112
 _HEIF = rb"....ftyp(heic|heix|hevc|heim|heis|mif1|msf1)"
+_JPEG_2000 = rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51"
 _PLUGINS = {
     rb"\x89PNG": "Png",
     rb"\xff\xd8\xff": "Jpeg",
     rb"GIF8": "Gif",
     rb"BM": "Bmp",
     rb"RIFF....WEBP": "WebP",
-    rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51": "Jpeg2K",
     rb"P[1-6f]\s": "Ppm",
     rb"....ftypavi[fs]": "Avif",
 }
+MAGIC = b"|".join([_HEIF, _JPEG_2000, *_PLUGINS])
 
 
-def read_bitmaps(name: str, head: bytes, *, indices: bool = False) -> Iterator[tuple[Array, bool]]:
-    """Each frame of a file that starts with ``head``, and whether its last channel is opacity.
-
-    With ``indices``, a palette is not applied.
-    """
+def read_bitmaps(name: str, head: bytes, *, indices: bool = False) -> Iterator[Picture]:
+    """The frames of a file whose ``head`` matches ``MAGIC``. With ``indices``, a palette is not applied."""
     if re.match(_HEIF, head, re.DOTALL):
-        yield _read_heif(name)
+        yield _picture(_read_heif(name), name, meant=True)
         return
-    kind = next((kind for magic, kind in _PLUGINS.items() if re.match(magic, head, re.DOTALL)), None)
-    if kind is None:
-        raise InputError(
-            f"{name}: not a picture in a supported format"
-            " (PNG, JPEG, TIFF, BMP, GIF, WebP, JPEG 2000, PGM, PPM, AVIF, HEIC)"
-        )
+    if re.match(_JPEG_2000, head, re.DOTALL):
+        yield _picture(_read_jpeg_2000(name), name, meant=False)
+        return
+    kind = next(kind for magic, kind in _PLUGINS.items() if re.match(magic, head, re.DOTALL))
     damaged = f"damaged or incomplete {kind.upper()} file"
     with reading(name, damaged):
         data = Path(name).read_bytes()
@@ -64,14 +65,22 @@ def read_bitmaps(name: str, head: bytes, *, indices: bool = False) -> Iterator[t
         check_extent(image.size, frames)
         is_deep = data[24] == 16 if kind == "Png" else image.mode.startswith("I")
         size = image.width * image.height * len(image.getbands()) * (2 if is_deep else 1)
-        check_unpacked(size, len(data))
-        check_unpacked(size * frames, len(data), at_once=False)
+        (check_unpacked if kind in ("Jpeg", "Ppm") else check_pixels)(size, len(data))
+        check_pixels(size * frames, len(data), at_once=False)
     for frame in range(frames):
         with reading(name, damaged):
             image.seek(frame)
             pixels = _decode(image, data, indices) if frames == 1 else _load(image, indices)
             pixels = upright(pixels, _orientation(image))
-        yield pixels, pixels.shape[2:] in ((2,), (4,))
+        picture = _picture(pixels, name, meant=True, has_palette=image.mode == "P")
+        yield replace(picture, page=frame, position=Position(time_index=frame if frames > 1 else None))
+
+
+def _picture(pixels: Array, name: str, *, meant: bool, has_palette: bool = False) -> Picture:
+    channels = np.atleast_3d(pixels).shape[2]
+    with reading(name):
+        nodata = None if has_palette else Bands.read(Path(name)).missing(pixels.dtype, channels)
+    return settle_opacity(Picture(pixels, name, alpha=channels in (2, 4), nodata=nodata), meant=meant)
 
 
 def _header(data: bytes, kind: str) -> Any:
@@ -93,18 +102,19 @@ def _orientation(image: Image.Image) -> object:
 
 def _decode(image: Any, data: bytes, indices: bool) -> Array:
     if image.format == "JPEG":
-        # libjpeg would paint the missing part grey. The header is skipped: a thumbnail has an end too.
-        if data.find(b"\xff\xd9", image.fp.tell()) < 0:
-            raise EOFError("it ends before the picture does")
-        if image.mode != "CMYK":
-            return imagecodecs.jpeg8_decode(data)
+        if image.mode == "CMYK":
+            return decode_whole(data, image.fp.tell(), _decode_inks, shows_grey=False)
+        is_baseline = not image.info.get("progressive")
+        return decode_whole(data, image.fp.tell(), imagecodecs.jpeg8_decode, shows_grey=is_baseline)
     if image.format == "PNG" and image.mode != "P":
         return imagecodecs.png_decode(data)
-    if image.format == "JPEG2000":
-        return imagecodecs.jpeg2k_decode(data)
     if image.format == "PPM" and image.mode not in ("1", "F"):
         return _decode_netpbm(image, data)
     return _load(image, indices)
+
+
+def _decode_inks(data: bytes) -> Array:
+    return _load(_header(data, "Jpeg"), False)
 
 
 def _decode_netpbm(image: Any, data: bytes) -> Array:
@@ -132,9 +142,23 @@ def _load(image: Image.Image, indices: bool) -> Array:
     return np.array(image.convert(modes[image.mode]) if image.mode in modes else image)
 
 
-def _read_heif(name: str) -> tuple[Array, bool]:
+def _read_jpeg_2000(name: str) -> Array:
+    """Pillow would refuse more than four channels, so the size is read from the codestream."""
+    damaged = "damaged or incomplete JPEG 2000 file"
+    with reading(name, damaged):
+        data = Path(name).read_bytes()
+        start = data.index(b"\xff\x4f\xff\x51")
+        right, bottom, left, top, channels, depth = struct.unpack_from(">8x4I16xHB", data, start)
+    with reading(name):
+        check_extent((bottom - top, right - left, channels))
+        check_pixels((bottom - top) * (right - left) * channels * (depth % 128 // 8 + 1), len(data))
+    with reading(name, damaged):
+        return imagecodecs.jpeg2k_decode(data)
+
+
+def _read_heif(name: str) -> Array:
     pillow_heif = import_extra("pillow_heif", "heic", f"{name}: reading HEIC")
     with reading(name, "damaged or incomplete HEIC file"):
         image = pillow_heif.open_heif(name, convert_hdr_to_8bit=False, hdr_to_16bit=False)
-        check_unpacked(image.size[0] * image.size[1] * 3, Path(name).stat().st_size)
-        return np.array(image), image.has_alpha  # libheif has turned it upright.
+        check_pixels(image.size[0] * image.size[1] * 3, Path(name).stat().st_size)
+        return np.array(image)  # libheif has turned it upright.
