@@ -44,9 +44,13 @@ def boxes_of(objects):
     return np.column_stack([objects[name] for name in ("x0", "y0", "x1", "y1")])
 
 
+def first_of(image):
+    return first_pass(Planes.of(Picture(image), None), map)
+
+
 def maps_of(image):
     """The maps that the classic detector makes of a small picture."""
-    first = first_pass(Planes.of(Picture(image), None), map)
+    first = first_of(image)
     return Pyramid(first.planes, first.tone, map).tiles(0)[0].maps(default_scorer().network)
 
 

@@ -3,14 +3,11 @@
 import numpy as np
 import pytest
 import shapely
-from grey import boxes_of, coverage, disc, find, picture, placed
+from grey import boxes_of, coverage, disc, find, first_of, picture, placed
 from scipy import ndimage
 
-from shapesight.core.picture import Picture
 from shapesight.detect.classic import plain_instances, scored_candidates
-from shapesight.detect.image.planes import Planes
 from shapesight.detect.settings import FindSettings
-from shapesight.detect.threshold.first_pass import first_pass
 from shapesight.geometry.boxes import match_boxes
 
 SHAPE = 180, 240
@@ -26,10 +23,6 @@ def busy():
     ovals = sum(rng.uniform(50, 130) * coverage([oval], SHAPE) for oval in OVALS)
     image = 60 + 6 * mottle / mottle.std() + ovals * (1 + 0.12 * grain / grain.std())
     return ndimage.gaussian_filter(image, 0.8) + rng.normal(0, 4, SHAPE)
-
-
-def first_of(image):
-    return first_pass(Planes.of(Picture(image), None), map)
 
 
 def scored_boxes(image):

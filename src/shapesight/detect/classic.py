@@ -1,5 +1,6 @@
 """The classic detector: thresholds where a picture is plain, and elsewhere a search from coarse to fine."""
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from shapesight.detect.image.tiles import meeting, meeting_any
 from shapesight.detect.outline.speckle import lowered
 from shapesight.detect.overlaps import find_overlaps
 from shapesight.detect.propose.pyramid import Pyramid, PyramidTile
+from shapesight.detect.score.backdrops import backdrops
 from shapesight.detect.score.scorer import Scorer, default_scorer
 from shapesight.detect.settings import FindSettings
 from shapesight.detect.threshold.components import Components, plain_components
@@ -51,8 +53,11 @@ def choose_objects(
     if not len(components.doubtful):
         named = scorer is not None and scorer.names
         return components.certain.with_columns(name=np.empty(0, object)) if named else components.certain
-    scorer = scorer or default_scorer()
-    found = scorer.choose(_Search(first, settings, scorer, mapper, components.doubtful).run())
+    found = _Search(first, settings, scorer or default_scorer(), mapper, components.doubtful).run()
+    if scorer is not None:
+        return scorer.choose(found)
+    found = _marked(first, found)
+    found = found.take(found["chosen"])
     return components.joined(found) if len(components.certain) or len(components.spare) else found
 
 
@@ -73,8 +78,18 @@ def scored_candidates(
     of having just the right outline) and ``chosen``, which marks the default scorer's own objects.
     Levels of the pyramid finer than ``finest`` are not searched; the coarsest always is.
     """
-    scorer, everywhere = default_scorer(), np.array([first.planes.picture.box])
-    return scorer.marked(_Search(first, settings, scorer, mapper, everywhere).run(finest))
+    everywhere = np.array([first.planes.picture.box])
+    return _marked(first, _Search(first, settings, default_scorer(), mapper, everywhere).run(finest))
+
+
+def _marked(first: FirstPass, found: Candidates) -> Candidates:
+    """The default scorer's choice, made again without any dish or squared paper that it chose."""
+    while True:
+        marked = default_scorer().marked(found)
+        dropped = backdrops(marked, math.prod(first.planes.size(0)))[: len(found)]
+        if not dropped.any():
+            return marked
+        found = found.take(~dropped)
 
 
 def _instances(first: FirstPass, chosen: Candidates, height: float) -> Instances:

@@ -5,6 +5,7 @@ import numpy as np
 from shapesight.core.errors import InputError, UsageError
 from shapesight.core.objects import Objects
 from shapesight.core.picture import Picture
+from shapesight.detect.image.usable import usable_area
 from shapesight.detect.masks.given import mask_runs, outline_runs
 from shapesight.geometry.table import locate
 from shapesight.ribbons.kind import RibbonKind
@@ -36,9 +37,9 @@ def find_ribbons(picture: Picture, kind: RibbonKind | None = None, polarity: str
     check_polarity(polarity, kind is not None)
     check_size(picture)
     if kind is not None:
-        return trace_network(kind.mask(picture), picture, kind.name)
+        return trace_network(kind.mask(usable_area(picture)), picture, kind.name)
     if (given := mask_runs(picture, polarity)) is None:
-        return trace_network(untaught_mask(picture, polarity), picture, UNNAMED)
+        return trace_network(untaught_mask(usable_area(picture), polarity), picture, UNNAMED)
     return trace_network(set_runs(np.zeros((picture.height, picture.width), bool), given), picture, UNNAMED)
 
 

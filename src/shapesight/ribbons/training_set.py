@@ -10,6 +10,7 @@ from shapesight.core.errors import InputError
 from shapesight.core.picture import Picture
 from shapesight.core.pool import Item, imap
 from shapesight.core.types import Array, Bools, Floats
+from shapesight.detect.image.usable import usable_area
 from shapesight.ribbons.kind import FEATURE_HALVINGS, MOST_HALVINGS, as_taught
 from shapesight.ribbons.network import area_and_length
 from shapesight.ribbons.tiles import halve, halve_picture, read_planes, tiles
@@ -100,7 +101,7 @@ def _windows(
 ) -> list[TrainingCrop]:
     """Windows of about so many ``pixels`` in all. A quarter have no ribbon, if there are such."""
     picture, mask = (
-        halve_picture(picture, training_set.early_halvings),
+        halve_picture(usable_area(picture), training_set.early_halvings),
         halve(mask, training_set.early_halvings) >= 0.5,
     )
     longest = max(mask.shape)

@@ -19,6 +19,8 @@ STEP = 4
 
 _SIDE = 21  # Samples.
 _NOISE = 1.7  # For white noise, the deviation after BLUR over the median second difference.
+_EIGHTH = 0.32  # Deviations from the middle that hold a quarter of normal noise.
+_TWIST = 0.46  # And over the 30th centile of the mixed differences before BLUR.
 
 
 def quantile_nodes(plane: Floats, valid: Bools | None, shares: Sequence[float]) -> Floats:
@@ -39,6 +41,27 @@ def noise_level(plane: Floats, valid: Bools | None) -> float:
     bends = _bends(plane, valid, 1 + int(np.sqrt(plane.size / 8000))).ravel()
     bends = bends[~np.isnan(bends)]
     return float(np.partition(bends, len(bends) // 2)[len(bends) // 2])
+
+
+def finest_noise_level(raw: Floats, valid: Bools | None) -> float:
+    """The same from the quietest 2 x 2 blocks before smoothing, which even a dense crowd leaves alone.
+
+    It is too low for noise that an enlargement or JPEG has smeared.
+    """
+    step = 1 + int(np.sqrt(raw.size / 8000))
+    across = raw[:, 1::step] - raw[:, :-1:step]
+    twists = np.abs(across[1::step] - across[:-1:step])
+    if valid is not None:
+        twists = twists[valid[1::step, 1::step]]
+    return _TWIST * float(np.quantile(twists, 0.3)) if twists.size else 0.0
+
+
+def scatter(subtracted: Floats, valid: Bools | None) -> Floats:
+    """The deviation of each background-subtracted plane, going by the quarter of its pixels nearest 0."""
+    samples = np.abs(subtracted[:, ::9, ::9]).reshape(len(subtracted), -1)
+    if valid is not None and valid[::9, ::9].any():
+        samples = samples[:, valid[::9, ::9].ravel()]
+    return np.partition(samples, samples.shape[1] // 4)[:, samples.shape[1] // 4] / np.float32(_EIGHTH)
 
 
 def _bends(plane: Floats, valid: Bools | None, step: int) -> Floats:

@@ -24,11 +24,11 @@ def without_defects(picture: Picture) -> Picture:
         return picture
     squares = sample_squares(picture, picture.box)
     fill = None if picture.nodata is not None else _untagged_nodata(squares, picture.pixels.dtype)
-    values = squares.reshape(-1, picture.channels)
-    values = values[~np.isnan(values[:, 0]) & (values != fill).any(axis=1)]
+    values = squares.reshape(-1, picture.channels)[:: 1 + squares.size // 20_000].ravel()
+    values = np.sort(values[~np.isnan(values) & (values != (np.nan if fill is None else fill))])
     if not len(values):
         return picture
-    low, high = np.quantile(values[:: 1 + len(values) // 20_000], [_TAIL, 1 - _TAIL])
+    low, high = values[[int(_TAIL * len(values)), -1 - int(_TAIL * len(values))]]
     repaired = _Repaired(picture, float(2 * low - high), float(2 * high - low), fill)
     if fill is None and picture.pixels.dtype.kind != "f":
         limits = np.iinfo(picture.pixels.dtype)
@@ -40,7 +40,9 @@ def without_defects(picture: Picture) -> Picture:
 def _untagged_nodata(squares: Floats, dtype: np.dtype[Any]) -> float | None:
     """A usual fill value that lies far from all the other values."""
     # An end of the type's range may instead be a clipped background, or drawn objects.
-    ends = (0, np.iinfo(dtype).max) if dtype.kind in "iu" and dtype.itemsize > 1 else ()
+    ends = (0, np.iinfo(dtype).max) if dtype.kind in "iu" else ()
+    if dtype.itemsize == 1:
+        return None
     for value in (float(extreme.reduce(squares, axis=None)) for extreme in (np.fmin, np.fmax)):
         certain = value in _FILL_VALUES or abs(value) > 1e30
         if not certain and value not in ends:

@@ -17,6 +17,8 @@ class Tone:
         The step between the picture's values: no noise is taken to be finer than this allows.
     offset, span
         The picture's own values that 0 and a step of 1 stand for.
+    limits
+        If a few values lie far beyond all the others, the search clips every plane to these.
     """
 
     background: tuple[float, ...]
@@ -24,3 +26,4 @@ class Tone:
     quantum: float
     offset: float
     span: float
+    limits: tuple[float, float] | None = None

@@ -32,7 +32,8 @@ class PyramidTile:
     tone: Tone
 
     def read(self) -> Floats:
-        return self.source.read(self.window, self.level) if isinstance(self.source, Planes) else self.source
+        planes = self.source.read(self.window, self.level) if isinstance(self.source, Planes) else self.source
+        return planes if self.tone.limits is None else planes.clip(*self.tone.limits)
 
     def maps(self, network: Network) -> TileMaps:
         return TileMaps.of(self.read(), self.level, self.tone, network)

@@ -131,6 +131,13 @@ def full_features(maps: TileMaps, candidates: Candidates) -> FullFeatures:
     return FullFeatures(centres, axes, inside, outside, direction, features)
 
 
+def prominence(maps: TileMaps, full: FullFeatures) -> Floats:
+    """How far each candidate's colour is from the median of a wide window round it."""
+    nodes = (full.centres / PITCH + 0.5 + 0.5j)[None]
+    medians = np.vstack([sample(plane[None], nodes) for plane in maps.backgrounds[MIDDLE]])
+    return np.linalg.norm(full.inside - medians.T, axis=1)
+
+
 def as_rows(features: Features) -> Floats:
     """One row of float32 for each candidate."""
     return np.ascontiguousarray(np.array(list(features.values()), np.float32).T)

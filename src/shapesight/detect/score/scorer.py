@@ -16,7 +16,7 @@ from shapesight.detect.overlaps import Overlaps, find_overlaps, suppress_overlap
 from shapesight.detect.propose.proposers import SOURCES
 from shapesight.detect.propose.pyramid import Pyramid, PyramidTile
 from shapesight.detect.score.context import CARRIED, context_features
-from shapesight.detect.score.features import FullFeatures, as_rows, cheap_features, full_features
+from shapesight.detect.score.features import FullFeatures, as_rows, cheap_features, full_features, prominence
 from shapesight.detect.score.high_contrast import (
     is_high_contrast,
     may_be_high_contrast,
@@ -87,7 +87,11 @@ class DefaultScorer:
         full = full_features(maps, candidates)
         likely = with_context_columns(candidates, full, predict(self.first, as_rows(full.features)))
         likely = likely.with_columns(
-            high_contrast=is_high_contrast(full.features), inside=full.inside, outside=full.outside
+            high_contrast=is_high_contrast(full.features),
+            inside=full.inside,
+            outside=full.outside,
+            prominence=prominence(maps, full),
+            rectangle=full.features["rectangle"],
         )
         return likely.take((likely["probability"] > WORTH_KEEPING) | likely["high_contrast"]).moved(
             *tile.window[:2]

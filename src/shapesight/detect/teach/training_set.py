@@ -12,6 +12,7 @@ from shapesight.core.pool import imap
 from shapesight.core.types import Floats
 from shapesight.detect.image.planes import Planes
 from shapesight.detect.image.tiles import centred_in
+from shapesight.detect.image.usable import usable_area
 from shapesight.detect.propose.pyramid import Pyramid, PyramidTile
 from shapesight.detect.threshold.first_pass import FirstPass, first_pass
 from shapesight.io.annotations.base import Annotations
@@ -82,7 +83,7 @@ def prepare_pages(sources: Sequence[AnnotatedPicture], levels: tuple[int, int]) 
 def _page(
     index: int, picture: Picture, annotations: Annotations, levels: tuple[int, int], share: float
 ) -> TrainingPicture:
-    first = first_pass(Planes.of(picture, None), map)
+    first = first_pass(Planes.of(usable_area(picture), None), map)
     pyramid = Pyramid(first.planes, first.tone, map)
     used = [level for level in pyramid.levels if levels[0] <= level <= levels[1]] or [pyramid.levels[0]]
     finest = pyramid.tiles(used[-1])

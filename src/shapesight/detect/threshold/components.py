@@ -13,6 +13,7 @@ from shapesight.core.types import Bools, Box, Floats, Ints
 from shapesight.detect.candidates import Candidates
 from shapesight.detect.image.tiles import meeting_any
 from shapesight.detect.overlaps import find_overlaps
+from shapesight.detect.score.backdrops import holding
 from shapesight.detect.split.declump import split_clumps
 from shapesight.geometry.hull import hull_columns
 
@@ -66,6 +67,9 @@ def plain_components(runs: Iterable[Ints], doubtful: Ints, frame: Box, mapper: M
     knobbly = (bays > _BAYS) & (thickness < _THIN) & (perimeter < _FIBRE * thickness)
     unsure = np.bincount(origin, holed | (knobbly & (knobbly.sum() > _FEW * len(objects))), len(clumps)) > 0
     void = (areas(clumps) < _LEAST_AREA) | meeting_any(bounds, doubtful)
+    # The rim of a dish may be as plain as what lies in it.
+    rings = origin[holes > 0]
+    void[rings[holding(bounds[rings], bounds, frame[2] * frame[3])]] = True
     # The edge of a table holds much of the border, and so do the gaps between crowded objects.
     held = _border_shares(objects, frame)
     void |= held.max(initial=0) > _EDGE or held[bays > _BAYS].sum() > _GAPS

@@ -8,6 +8,7 @@ import numpy as np
 from shapesight.core.jit import kernel
 from shapesight.core.runs import boxes, connect, row_runs
 from shapesight.core.types import Bools, Box, Floats, Ints
+from shapesight.detect.image.background import scatter
 from shapesight.detect.image.planes import halve
 from shapesight.detect.image.tiles import meeting
 from shapesight.filters.maxima import dilate
@@ -15,12 +16,14 @@ from shapesight.filters.maxima import dilate
 STRAY = 6.5
 """Deviations that noise alone does not reach in a gigapixel."""
 
-_EIGHTH = 0.32  # Deviations from the middle that hold a quarter of normal noise.
 _CLEAR = 14.0  # The least contrast of a plain object, in deviations of the noise.
 _FOOT, _FAINTEST = 0.2, 0.33  # Of a tile's strongest contrast: where objects begin, and the least of one.
 _FLAT, _SEAM = 0.72, 0.85  # Of an object's own contrast: the least in a blotch, and the most in a seam.
 _SKIRT = 0.22  # Of its own contrast: the most that blur carries beyond an edge's width.
 _SHADOW, _TRACE = 0.15, 0.03  # Of the strongest contrast: what may lie beside an object, and anywhere.
+_MARK = np.array([0.06, 0.15, 0.15])  # Of its own contrast: the least step inside it. JPEG spoils the hues.
+_TINTED = 0.2  # Of its own contrast: the least change of colour along its edge.
+_TERRACED = 0.15  # The share of the edges' pixels that may be nearly level, as at necks and in corners.
 _REACH = np.array([-8, -8, 8, 8])
 
 
@@ -38,8 +41,7 @@ def plain_pixels(subtracted: Floats, tile: Box, noises: Floats) -> Bools | None:
     top = float(distance.max())
     # Noise that an enlargement or JPEG has smeared is stronger than its fine bends show. But with nothing
     # far above it, such a texture may be the objects.
-    quarter = np.quantile(np.abs(subtracted[:, ::9, ::9]), 0.25, axis=(1, 2))
-    smeared = np.clip(quarter / _EIGHTH, noises, 2.5 * noises)
+    smeared = np.clip(scatter(subtracted, None), noises, 2.5 * noises)
     noises = smeared if top > _CLEAR * np.linalg.norm(smeared) else noises
     noise = float(np.linalg.norm(noises))
     pieces = connect(row_runs(distance > max(_FOOT * top, STRAY * noise))[0])
@@ -54,7 +56,10 @@ def plain_pixels(subtracted: Floats, tile: Box, noises: Floats) -> Bools | None:
         return None
     mask.flat[_seams(shares, noise / faintest)] = False
     blur = _edge_width(shares, mask)
-    if ((shares < _FLAT - 4.5 * noise / faintest) & ~dilate(~mask, blur + 1))[own].any():
+    deep = ~dilate(~mask, blur + 1)
+    if ((shares < _FLAT - 4.5 * noise / faintest) & deep)[own].any():
+        return None
+    if _is_marked(subtracted, deep, blur, noises) or _is_shadowed(subtracted, distance, shares, noise):
         return None
     rim = dilate(mask, blur)
     near = dilate(rim, 1)
@@ -73,6 +78,45 @@ def _seams(shares: Floats, noise: float) -> Ints:
     banks = np.minimum(*(flat.take(places + way * steps, mode="clip") for way in (1, -1)))
     # In one direction alone, any concave corner is a valley.
     return places[(banks > flat[places] + 0.06 + 2 * noise).sum(axis=0) > 1]
+
+
+def _is_marked(subtracted: Floats, deep: Bools, blur: int, noises: Floats) -> bool:
+    """Whether there are steps deep inside objects: texture, print, or things lying in a dish."""
+    # Deeper still, so as to be clear of the necks between touching objects.
+    values, deep = subtracted[:, ::3, ::3], ~dilate(~deep[::3, ::3], blur // 2)
+    for one, other in (np.s_[2:, :], np.s_[:-2, :]), (np.s_[:, 2:], np.s_[:, :-2]):
+        both = deep[one] & deep[other]
+        a, b = (values[:, *side][:, both] for side in (one, other))
+        if (
+            np.abs(a - b) > 1.4 * STRAY * noises[:, None] + _MARK[: len(a), None] * np.linalg.norm(a, axis=0)
+        ).any():
+            return True
+    return False
+
+
+def _is_shadowed(subtracted: Floats, distance: Floats, shares: Floats, noise: float) -> bool:
+    """Whether edges are more than one blurred step from background to object, as where a shadow lies.
+
+    Across such a step the slope is steep throughout, and the colour keeps its direction.
+    """
+    width, lengths = shares.shape[1], distance.ravel()
+    places = np.flatnonzero(shares[::3] > _SKIRT)
+    places += places // width * 2 * width
+    share = shares.ravel()[places]
+    steps = np.array([2, -2, 2 * width, -2 * width])[:, None]
+    right, left, down, up = lengths.take(places[share < 0.75] + steps, mode="clip")
+    slopes = np.hypot(right - left, down - up) * (share / lengths[places])[share < 0.75]
+    if len(slopes) > 20 and (slopes < np.quantile(slopes, 0.8) / 3).mean() > _TERRACED:
+        return True
+    if len(subtracted) == 1 or not len(places):
+        return False
+    flat = subtracted.reshape(len(subtracted), -1)
+    own, beside = flat[:, places], flat.take(places + 2 * steps, axis=1, mode="clip")
+    # The sine of the turn from the strongest colour nearby, times the pixel's own length.
+    best = np.take_along_axis(beside, (beside**2).sum(axis=0).argmax(axis=0)[None, None], axis=1)[:, 0]
+    level = np.linalg.norm(best, axis=0) + 1e-30
+    astray = np.linalg.norm(np.cross(own, best / level, axis=0), axis=0)
+    return bool((astray > 3 * noise + _TINTED * np.maximum(level, lengths[places])).mean() > 0.03)
 
 
 def _edge_width(shares: Floats, mask: Bools) -> int:
