@@ -34,6 +34,9 @@ def windowed(monkeypatch):
         {"tile": (32, 48), "bigtiff": True},
         {"tile": (64, 64), "compression": "zstd"},
         {"rowsperstrip": 1, "compression": "lzw"},
+        {"rowsperstrip": 4, "compression": "packbits"},
+        {"rowsperstrip": 40, "compression": "lzma"},
+        {"tile": (48, 64), "compression": "png"},
         {"rowsperstrip": 64, "compression": "zlib", "predictor": True, "byteorder": ">"},
     ],
 )
@@ -60,7 +63,7 @@ def test_overlapping_windows_decode_each_strip_once(path, windowed):
     picture, decoded = as_picture(path), []
     chunks = picture.pixels._parts[0]
     decoder = chunks._decoder
-    chunks._decoder = lambda data, index: decoded.append(index) or decoder(data, index)
+    chunks._decoder = lambda data, index, out: decoded.append(index) or decoder(data, index, out)
     for top in range(0, 150, 50):
         for left in range(0, 210, 50):
             picture.window(picture.clip((left - 9, top - 9, left + 59, top + 59)))

@@ -72,13 +72,12 @@ def find_inputs(
         If a source does not exist, or there is no file at all.
     """
     given = [Path(sources)] if isinstance(sources, str | os.PathLike) else [Path(path) for path in sources]
-    skipped = set() if skip is None else {Path(skip).resolve()}
     found: dict[Path, tuple[Path, Path]] = {}
     for source in given:
         if not source.exists():
             raise UsageError(f"{source}: no such file or folder")
         root = source if source.is_dir() else source.parent
-        for path in _search(source, suffixes, skipped) if source.is_dir() else [source]:
+        for path in folder_files(source, suffixes=suffixes, skip=skip) if source.is_dir() else [source]:
             found.setdefault(_absolute(path), (path, path.relative_to(root)))
     for path in _further_channels(found):
         del found[path]
@@ -94,10 +93,16 @@ def _absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
-def _search(folder: Path, suffixes: Collection[str], skipped: set[Path]) -> list[Path]:
-    """A folder's files. Videos among still pictures, as a phone leaves them, are not what was meant."""
-    root = folder.resolve()
-    paths = list(_walk(folder, suffixes, skipped | {root, *root.parents}, root))
+def folder_files(
+    folder: PathLike, *, suffixes: Collection[str] = PICTURE_SUFFIXES, skip: PathLike | None = None
+) -> list[Path]:
+    """The files that count in one folder, as for ``find_inputs``, without opening any.
+
+    Videos among still pictures, as a phone leaves them, are left out.
+    """
+    root = Path(folder).resolve()
+    skipped = {*root.parents} if skip is None else {*root.parents, Path(skip).resolve()}
+    paths = list(_walk(Path(folder), suffixes, skipped, root))
     stills = PICTURE_SUFFIXES - VIDEO_SUFFIXES
     if any(path.suffix.lower() in stills for path in paths):
         return [path for path in paths if path.suffix.lower() not in VIDEO_SUFFIXES]

@@ -2,22 +2,20 @@
 
 import itertools
 import math
-import os
-import threading
-from collections import OrderedDict
-from collections.abc import Callable, Hashable
+import operator
+from collections.abc import Iterator
 from functools import partial
 from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
-import imagecodecs
 import numpy as np
-from tifffile import COMPRESSION
 
 from shapesight.core.pool import map_ranges
 from shapesight.core.types import Array, Box, Ints
 from shapesight.io.guards import check_pixels
+from shapesight.io.readers.tiff.cache import blocks
+from shapesight.io.readers.tiff.codecs import decoder, holds_plain_samples
 
 _BLOCK_ROWS = 64
 # A row of overlapping windows then decodes each block once. A strip is wanted again by each tile beside it.
@@ -26,37 +24,6 @@ _CACHE_BYTES = 64 << 20, 768 << 20
 _THREAD_BYTES = 1 << 20  # Less than this is decoded sooner than a thread starts.
 _WORTH_SKIPPING = 1 << 15  # Bytes. Less is read sooner than a thread gets the GIL back after a call.
 _serials = itertools.count()
-
-
-class _Cache:
-    """The blocks last decoded in this process. Threads that want the same one wait for the first."""
-
-    def __init__(self) -> None:
-        self.clear()
-
-    def clear(self) -> None:
-        self._lock = threading.Lock()
-        self._slots: OrderedDict[Hashable, tuple[threading.Lock, list[Array], int]] = OrderedDict()
-        self._bytes = 0
-
-    def get(self, key: Hashable, decode: Callable[[], Array], size: int, budget: int) -> Array:
-        with self._lock:
-            if key not in self._slots:
-                while self._slots and self._bytes + size > budget:
-                    self._bytes -= self._slots.popitem(last=False)[1][2]
-                self._slots[key] = threading.Lock(), [], size
-                self._bytes += size
-            self._slots.move_to_end(key)
-            lock, held, _ = self._slots[key]
-        with lock:
-            if not held:
-                held.append(decode())
-        return held[0]
-
-
-_cache = _Cache()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_cache.clear)
 
 
 class Chunks:
@@ -93,14 +60,10 @@ class Chunks:
         kept_rows = self._rows + (_KEPT_TILE_ROWS if page.is_tiled else _KEPT_STRIP_ROWS)
         self._budget = min(max(self.nbytes // height * kept_rows, _CACHE_BYTES[0]), _CACHE_BYTES[1])
         self._fill, self._stored_type = fill, self.dtype.newbyteorder(page.parent.byteorder)
-        self._decoder = partial(page.decode, jpegtables=page.jpegtables, jpegheader=page.jpegheader)
-        if page.compression == COMPRESSION.LERC:
-            shape = self._chunk_rows, self._columns, self._samples
-            self._decoder = partial(_decode_lerc, shape)
-        plain = page.compression == page.predictor == page.fillorder == 1 and not page.is_subsampled
-        self._direct = (
-            plain and page.bitspersample == 8 * self.dtype.itemsize and self._rows == self._chunk_rows
-        )
+        self._decoder = decoder(page)
+        self._is_packed = page.compression != 1
+        is_plain = not self._is_packed and page.predictor == 1 and holds_plain_samples(page)
+        self._direct = is_plain and self._rows == self._chunk_rows
 
         size = page.parent.filehandle.size
         if (offsets + counts).max() > size:
@@ -126,36 +89,42 @@ class Chunks:
                         place[1] * self._columns,
                         place[2] * self._samples,
                     )
-                    ys = slice(max(y0 - top, 0), min(y1 - top, self._rows))
-                    xs = slice(max(x0 - left, 0), min(x1 - left, self._columns))
-                    decode = partial(self._decode, file, *place)
+                    low, high = max(y0, top), min(y1, top + self._rows)
+                    near, far = max(x0, left), min(x1, left + self._columns)
+                    ys, xs = slice(low - top, high - top), slice(near - left, far - left)
                     if self._direct:
                         part = self._read_direct(file, place, ys, xs)
                     elif is_whole:
-                        part = decode()[ys, xs]
+                        part = self._decode(file, *place)[ys, xs]
                     else:
-                        part = _cache.get((self._serial, place), decode, self._block_bytes, self._budget)[
+                        decode = partial(self._decode, file, *place)
+                        part = blocks.get((self._serial, place), decode, self._block_bytes, self._budget)[
                             ys, xs
                         ]
-                    target = window[
-                        top + ys.start - y0 :, left + xs.start - x0 :, first : first + self._samples
-                    ]
-                    target[: ys.stop - ys.start, : xs.stop - xs.start] = part
+                    window[low - y0 : high - y0, near - x0 : far - x0, first : first + self._samples] = part
 
         if window.size:
-            map_ranges(copy, len(places), least=math.ceil(_THREAD_BYTES / self._block_bytes))
+            # Threads pay only for blocks that must be unpacked.
+            fresh = sum((self._serial, place) not in blocks for place in places) if self._is_packed else 0
+            threads = max(1, fresh * self._block_bytes // _THREAD_BYTES)
+            map_ranges(copy, len(places), least=math.ceil(len(places) / threads))
         return window
 
     def _decode(self, file: BufferedReader, row: int, column: int, plane: int) -> Array:
         """The samples of one block."""
-        stacked, parts = self._rows // self._chunk_rows, []
-        for chunk in range(row * stacked, min((row + 1) * stacked, self._offsets.shape[1])):
-            offset, count = int(self._offsets[plane, chunk, column]), int(self._counts[plane, chunk, column])
-            file.seek(offset)
-            data = file.read(count) if offset and count else None
-            samples, _, shape = self._decoder(data, chunk * self._offsets.shape[2] + column)
-            parts.append(np.full(shape[1:], self._fill, self.dtype) if samples is None else samples[0])
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        step, first = self._chunk_rows, row * (self._rows // self._chunk_rows)
+        rows = min(self._rows, self.shape[0] - row * self._rows)
+        block = np.empty((rows, self._columns, self._samples), self.dtype)
+        place = plane, slice(first, first + math.ceil(rows / step)), column
+        offsets, counts = self._offsets[place].tolist(), self._counts[place].tolist()
+        for at, data in enumerate(_read_chunks(file, offsets, counts)):
+            if data:
+                self._decoder(
+                    data, (first + at) * self._offsets.shape[2] + column, block[at * step : (at + 1) * step]
+                )
+            else:
+                block[at * step : (at + 1) * step] = self._fill
+        return block
 
     def _read_direct(self, file: BufferedReader, place: tuple[int, int, int], ys: slice, xs: slice) -> Any:
         """Uncompressed samples are read where they lie, so one huge strip is as good as tiles."""
@@ -173,19 +142,14 @@ class Chunks:
         return part if by_row else part[:, xs]
 
 
-def _decode_lerc(
-    shape: tuple[int, int, int], data: bytes | None, _: int
-) -> tuple[Any, None, tuple[int, ...]]:
-    """Like ``TiffPage.decode``, which drops the mask in which LERC stores NaN and opacity."""
-    if data is None:
-        return None, None, (1, *shape)
-    values, valid = imagecodecs.lerc_decode(data, masks=True)
-    if valid is not None and valid.ndim == 3:  # Each channel is stored apart, with a mask of its own.
-        values, valid = np.moveaxis(values, 0, -1), np.moveaxis(valid, 0, -1)
-    values = np.atleast_3d(values)
-    valid = np.atleast_3d(np.ones(values.shape[:2], bool) if valid is None else valid)
-    if values.shape[2] < shape[2]:
-        values = np.dstack([values, valid * np.uint8(255)])
-    elif values.dtype.kind == "f":
-        values = np.where(valid, values, np.nan)
-    return values[None], None, (1, *shape)
+def _read_chunks(file: BufferedReader, offsets: list[int], counts: list[int]) -> Iterator[bytes | memoryview]:
+    """The bytes of each chunk; none for one that the file leaves out. Neighbours are read in one call."""
+    start, stop = min(offsets), max(map(operator.add, offsets, counts))
+    if start and stop - start <= 2 * sum(counts):
+        file.seek(start)
+        data = memoryview(file.read(stop - start))
+        yield from (data[at - start : at - start + count] for at, count in zip(offsets, counts, strict=True))
+        return
+    for offset, count in zip(offsets, counts, strict=True):
+        file.seek(offset)
+        yield file.read(count if offset else 0)
