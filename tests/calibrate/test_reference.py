@@ -8,7 +8,7 @@ import shapely
 import tifffile
 from scanning import blocks, disc, photo, save, table
 
-from shapesight.calibrate.reference import Reference
+from shapesight.calibrate.reference import Reference, flag_reference
 from shapesight.core.errors import InputError, UsageError
 from shapesight.pipelines.scan.run import scan, scan_files
 
@@ -60,11 +60,28 @@ def test_references_that_disagree_give_no_scale(examples):
         scan(disc(100, 100, 30, SIZE) | disc(250, 100, 45, SIZE), examples=examples, reference="coin=20mm")
 
 
+def test_coins_of_another_kind_cannot_outvote_the_reference(examples):
+    coins = sum(
+        disc(50 + 100 * place, 100, radius, SIZE) for place, radius in enumerate([40, 37.7, 37.7, 37.7])
+    )
+    with pytest.raises(InputError, match="from 75 to 80 px"):
+        scan(coins, examples=examples, reference="coin=25.75mm")
+
+
+def test_a_slanted_coin_gives_no_scale(examples):
+    y, x = np.indices(SIZE) + 0.5
+    coin = np.hypot(x - 200, (y - 100) / np.cos(np.radians(25))) < 60
+    objects = scan(coin).with_columns({"name": np.array(["coin"], object)})
+    with pytest.raises(InputError, match=r"a\.png: .* 0\.91 times as wide as long.*slant"):
+        Reference.parse("coin=20mm").scale(objects, "a.png")
+
+
 def test_a_seed_that_barely_passes_for_the_reference_is_left_out(examples):
     objects = scan(disc(100, 100, 40, SIZE) | disc(250, 100, 15, SIZE), examples=examples)
     reference = Reference.parse("coin=20mm")
     scale = reference.scale(objects.with_columns({"distance": np.array([0.03, 0.12])}), "a.png")
     assert scale.pixel == pytest.approx((0.25, 0.25), rel=0.01)
+    assert list(flag_reference(objects, scale).flagged("reference")) == [True, False]
 
 
 def test_a_reference_must_be_a_known_name(examples):

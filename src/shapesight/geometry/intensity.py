@@ -11,39 +11,78 @@ from shapesight.core.ragged import Ragged
 from shapesight.core.runs import boxes
 from shapesight.core.types import Array, Bools, Floats, Ints
 
+INTENSITY = "intensity"
+
 _BAND_PIXELS = 1 << 25
 _COUNT, _SQUARES, _LEAST, _MOST, _CHANNELS = range(5)
 
 
-def measure_intensity(runs: Ragged, picture: Picture) -> dict[str, Floats]:
-    """Statistics of the mean over channels, and each channel's mean, in the picture's own values.
+def measure_intensity(runs: Ragged, picture: Picture, channel: int | str | None = None) -> dict[str, Floats]:
+    """The intensity and channel columns, in the picture's own values. Pixels that are not valid are left out.
 
-    Three channels are ``red``, ``green`` and ``blue``; other numbers are ``channel_1`` and so on.
-    Pixels that are not valid are left out.
+    Intensity is the chosen ``channel``, or else the mean of all. Colours get their means, ``red``,
+    ``green`` and ``blue``. Other channels get their mean, sum and maximum; see ``channel_stems``.
     """
-    sums = np.zeros((len(runs), _CHANNELS + picture.channels))
-    sums[:, _LEAST], sums[:, _MOST] = np.inf, -np.inf
+    chosen, count, stems = picture.channel_index(channel), picture.channels, channel_stems(picture)
+    in_full = not picture.is_colour and stems != (INTENSITY,)
+    alone = range(count) if in_full else [] if chosen is None or count == 1 else [chosen]
+    together, *apart = _sums(runs, picture, [slice(0, count), *(slice(index, index + 1) for index in alone)])
+    sums = dict(zip(alone, apart, strict=True))
+    columns = _statistics(together if chosen is None else sums.get(chosen, together), INTENSITY)
+    if picture.is_colour:
+        columns.update(zip(stems, together[:, _CHANNELS:].T / _counts(together), strict=True))
+    elif in_full:
+        for index, stem in enumerate(stems):
+            own = _statistics(sums[index], stem)
+            is_numbered = stem == f"channel_{index + 1}"
+            columns[stem if is_numbered else f"{stem}_mean"] = own[f"{stem}_mean"]
+            columns.update({key: own[key] for key in (f"{stem}_sum", f"{stem}_max")})
+    return columns
+
+
+def channel_stems(picture: Picture) -> tuple[str, ...]:
+    """How each channel's columns begin: with its name, unless those would clash with other columns."""
+    if picture.channel_names == ("channel_1",):
+        return (INTENSITY,)
+    return tuple(
+        f"{name}_{number}" if name.casefold() in (INTENSITY, "feret") else name
+        for number, name in enumerate(picture.channel_names, 1)
+    )
+
+
+def _sums(runs: Ragged, picture: Picture, selections: list[slice]) -> list[Floats]:
+    """For each selection of channels, a row of running sums for each object."""
+    tables = [np.zeros((len(runs), _CHANNELS + each.stop - each.start)) for each in selections]
+    for sums in tables:
+        sums[:, _LEAST], sums[:, _MOST] = np.inf, -np.inf
     if len(runs):
         bounds = boxes(runs)
         left, top, right, bottom = picture.clip((*bounds[:, :2].min(axis=0), *bounds[:, 2:].max(axis=0)))
         step = max(1, _BAND_PIXELS // (right - left))
         for first in range(top, bottom, step):
-            window = picture.window((left, first, right, min(first + step, bottom)))
-            add = partial(_add_window, runs, *_contiguous(*window), left, first, sums)
-            map_ranges(add, len(runs), least=1000)
-    count = np.where(sums[:, _COUNT] > 0, sums[:, _COUNT], np.nan)
-    means = sums[:, _CHANNELS:].T / count
-    mean, channels = means.mean(axis=0), picture.channels
-    columns = {
-        "intensity_mean": mean,
-        "intensity_std": np.sqrt(np.maximum(sums[:, _SQUARES] / channels**2 / count - mean**2, 0)),
-        "intensity_min": np.where(count > 0, sums[:, _LEAST] / channels, np.nan),
-        "intensity_max": np.where(count > 0, sums[:, _MOST] / channels, np.nan),
+            values, valid = picture.window((left, first, right, min(first + step, bottom)))
+            for selection, sums in zip(selections, tables, strict=True):
+                add = partial(
+                    _add_window, runs, *_contiguous(values[..., selection], valid), left, first, sums
+                )
+                map_ranges(add, len(runs), least=1000)
+    return tables
+
+
+def _counts(sums: Floats) -> Floats:
+    return np.where(sums[:, _COUNT] > 0, sums[:, _COUNT], np.nan)
+
+
+def _statistics(sums: Floats, stem: str) -> dict[str, Floats]:
+    count, channels = _counts(sums), sums.shape[1] - _CHANNELS
+    mean = (sums[:, _CHANNELS:].T / count).mean(axis=0)
+    return {
+        f"{stem}_mean": mean,
+        f"{stem}_std": np.sqrt(np.maximum(sums[:, _SQUARES] / channels**2 / count - mean**2, 0)),
+        f"{stem}_min": np.where(count > 0, sums[:, _LEAST] / channels, np.nan),
+        f"{stem}_max": np.where(count > 0, sums[:, _MOST] / channels, np.nan),
+        f"{stem}_sum": np.where(count > 0, sums[:, _CHANNELS:].mean(axis=1), np.nan),
     }
-    if channels > 1:
-        names = ["red", "green", "blue"] if channels == 3 else [f"channel_{i + 1}" for i in range(channels)]
-        columns.update(zip(names, means, strict=True))
-    return columns
 
 
 def _contiguous(values: Array, valid: Bools | None) -> tuple[Array, Bools]:

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from shapesight.core.homography import jacobians, project
 from shapesight.core.objects import Objects
 from shapesight.core.outlines import Outlines
 from shapesight.core.pool import map_ranges
 from shapesight.core.runs import areas, boxes
 from shapesight.core.tracing import pixel_edges
 from shapesight.core.types import Array, Floats
+from shapesight.core.units import PIXELS
 from shapesight.geometry.columns import COLUMNS, SIZES, measure_outlines
 from shapesight.geometry.intensity import measure_intensity
 from shapesight.geometry.moments import region_moments
@@ -37,15 +39,29 @@ def locate(objects: Objects) -> dict[str, Array]:
     return _in_parts(part, len(objects))
 
 
-def measure_objects(objects: Objects, *, scale: Floats | None = None, unit: str = "px") -> Objects:
+def measure_objects(
+    objects: Objects,
+    *,
+    channel: int | str | None = None,
+    scale: Floats | None = None,
+    unit: str | None = None,
+) -> Objects:
     """Add every size, shape, intensity and colour column, after the position columns.
 
     Parameters
     ----------
+    channel
+        The one that the intensity columns describe; by default the mean of all.
     scale : (2, 2) or (n, 2, 2), optional
         Takes a step ``(dx, dy)`` in pixels to one in ``unit``, for all objects or for each. Any turn
-        or mirroring in it is ignored, so ``angle`` stays the angle on screen.
+        or mirroring in it is ignored, so ``angle`` stays the angle on screen. By default both are those of
+        the objects' own scale.
     """
+    homography, middles = objects.scale.homography, np.empty((0, 2))
+    if objects.scale.unit != PIXELS:
+        located = objects.columns if "x" in objects.columns else locate(objects)
+        middles = np.column_stack([located["x"], located["y"]])
+        scale = objects.scale.at(middles) if scale is None else scale
     stretch, unknown = None, np.zeros(len(objects), bool)
     if scale is not None:
         stretch = np.broadcast_to(_without_turn(scale), (len(objects), 2, 2))
@@ -54,6 +70,9 @@ def measure_objects(objects: Objects, *, scale: Floats | None = None, unit: str 
 
     def part(start: int, stop: int) -> dict[str, Array]:
         outlines, region = objects.outlines.part(start, stop), _region(objects, start, stop)
+        if homography is not None:
+            matrix = np.array(homography)
+            outlines, region = (_flattened(each, matrix, middles[start:stop]) for each in (outlines, region))
         if stretch is not None:
             outlines, region = (_stretched(each, stretch[start:stop]) for each in (outlines, region))
         return measure_outlines(outlines, region)
@@ -64,10 +83,10 @@ def measure_objects(objects: Objects, *, scale: Floats | None = None, unit: str 
     for name in SIZES.split():
         geometry[name][unknown] = np.nan
     columns = {name: objects[name] for name in _LEADING if name in objects.columns}
-    columns["unit"] = np.full(len(objects), unit, object)
+    columns["unit"] = np.full(len(objects), unit or objects.scale.unit, object)
     columns.update({name: geometry[name] for name in COLUMNS})
     if objects.picture is not None:
-        columns.update(measure_intensity(objects.runs, objects.picture))
+        columns.update(measure_intensity(objects.runs, objects.picture, channel))
     columns.update({name: column for name, column in objects.columns.items() if name not in columns})
     measured = replace(objects, columns=columns)
     return measured.with_flag("too_small", small).with_flag("no_scale", unknown)
@@ -90,6 +109,13 @@ def _without_turn(scale: Floats) -> Floats:
     a, b, d = gram[..., :1, :1], gram[..., :1, 1:], gram[..., 1:, 1:]
     root = np.sqrt(a * d - b * b)
     return (gram + root * np.eye(2)) / np.sqrt(a + d + 2 * root)
+
+
+def _flattened(outlines: Outlines, homography: Floats, middles: Floats) -> Outlines:
+    """The outlines as they would be if the scale at each one's middle held all over it."""
+    points = outlines.points
+    offsets = project(homography, points.values) - project(homography, middles)[points.owners]
+    return _stretched(outlines.with_points(offsets), np.linalg.inv(jacobians(homography, middles)))
 
 
 def _stretched(outlines: Outlines, stretch: Floats) -> Outlines:

@@ -243,7 +243,11 @@ def summarise(objects: Objects) -> "pd.DataFrame":
 
 def _measures_of(objects: Objects) -> list[str]:
     """The sizes, the number of spots, and the mean of each channel that is not a colour."""
-    stems = [name.removesuffix("_sum") for name in objects.columns if name.endswith("_sum")]
+    stems = [
+        name.removesuffix("_sum")
+        for name in objects.columns
+        if name.endswith("_sum") and name != "intensity_sum"
+    ]
     means = [stem if stem in objects.columns else f"{stem}_mean" for stem in stems]
     return [name for name in (*SIZES, "spots", *means) if name in objects.columns]
 

@@ -1,0 +1,145 @@
+"""Small bright spots inside objects, such as foci in nuclei.
+
+A spot is a peak of the lesser principal curvature of the smoothed picture. On a round spot that equals half
+the Laplacian of Gaussian, but unlike the Laplacian it is nought along the edge of the object. Each peak is
+tested against the noise and texture of its own object, so dim spots count beside bright ones.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from shapesight.core.types import Array, Bools, Box, Floats, Ints
+
+THRESHOLD = 5.0
+"""A spot's least curvature, in standard deviations of its object's."""
+
+SIGMAS = 1.2, 2.0, 3.3, 5.4
+"""The smoothings that are tried, in pixels. An object is tried only with those well below its own size."""
+
+_SIGMAS_ACROSS = 12
+_ROUNDNESS = 0.25  # The least ratio of the two curvatures; a ridge or a rim has less.
+_STEEPEST = 2.0  # The slope under a spot, over its curvature. A bump on an edge has more.
+_FAINTEST = 0.002  # Of the object's level: the least noise that is assumed.
+_LEAST_SAMPLE = 20
+_MAD = 1.4826
+_WIDTH_AT_HALF = 2.355
+
+
+class Spots(NamedTuple):
+    """A row for each spot. ``owners`` count from 0, and ``diameters`` are full widths at half height."""
+
+    owners: Ints
+    x: Floats
+    y: Floats
+    diameters: Floats
+    peaks: Floats
+    amplitudes: Floats
+    ratios: Floats
+
+    @classmethod
+    def none(cls) -> Self:
+        return cls(np.empty(0, np.int64), *np.empty((6, 0)))
+
+    def take(self, rows: Array) -> "Spots":
+        return Spots(*(column[rows] for column in self))
+
+    def moved(self, box: Box, rows: Ints) -> "Spots":
+        """From a window and its objects to the picture and its own."""
+        return self._replace(owners=rows[self.owners], x=self.x + box[0], y=self.y + box[1])
+
+
+def find_spots(plane: Array, valid: Bools, labels: Ints, diameters: Floats, threshold: float) -> Spots:
+    """The spots of one channel that lie in the objects of a label image, whose diameters are given."""
+    from scipy import ndimage
+
+    count, inside = len(diameters), (labels > 0) & valid
+    values = plane.astype(np.float32)
+    if not valid.all():
+        values = values[*ndimage.distance_transform_edt(~valid, return_distances=False, return_indices=True)]
+    floors = _FAINTEST * abs(medians(values[inside], labels[inside] - 1, count))
+    depths = ndimage.distance_transform_cdt(inside)
+    parts, taken = [Spots.none()], np.zeros(labels.shape, bool)
+    for sigma in SIGMAS:
+        tried = np.append(False, diameters >= (_SIGMAS_ACROSS * sigma if sigma > SIGMAS[0] else 0))
+        if not tried.any():
+            break
+        lesser, greater, shear, slope = _curvatures(values, sigma)
+        reach = 2 * round(sigma) + 1
+        is_peak = (lesser == ndimage.maximum_filter(lesser, reach)) & (lesser > _ROUNDNESS * greater)
+        is_peak &= slope < _STEEPEST * lesser
+        y, x = np.nonzero(is_peak & inside & tried[labels] & (lesser > 0))
+        owners, quiet, noise = labels[y, x] - 1, inside, np.full(count, np.inf)
+        for _ in range(3):  # The rim and bright spots swell the first estimate, so the next leave them out.
+            # In noise with no grain, a curvature's standard deviation is sqrt(3) times the shear's.
+            estimate = np.sqrt(3) * _MAD * medians(abs(shear[quiet]), labels[quiet] - 1, count)
+            samples = np.bincount(labels[quiet] - 1, minlength=count)
+            is_sound = (samples >= _LEAST_SAMPLE * sigma**2) | np.isinf(noise)
+            noise = np.where(is_sound, np.maximum(estimate, floors + 1e-12), noise)
+            ratios = lesser[y, x] / noise[owners]
+            clear = ratios > THRESHOLD
+            quiet = inside & (depths > 2 * sigma) & ~_discs(labels.shape, y[clear], x[clear], 2 * sigma + 3)
+        # A spot that a finer smoothing found, or a cluster of such, is not found again.
+        finer = ndimage.maximum_filter(taken, 2 * round(2 * sigma) + 1)
+        kept = (ratios >= threshold) & ~finer[y, x]
+        peaks = np.zeros(labels.shape, bool)
+        peaks[y[kept], x[kept]] = True
+        flat = ndimage.label(peaks, np.ones((3, 3)))[0][y, x]  # A flat top has several equal peaks.
+        first = np.unique(flat, return_index=True)[1]
+        rows = first[kept[first]]
+        taken |= peaks
+        parts.append(_described(values, lesser, sigma, y[rows], x[rows], owners[rows], ratios[rows]))
+    return Spots(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def medians(values: Array, owners: Ints, count: int) -> Floats:
+    """The median of each owner's values, or NaN if it has none.
+
+    >>> medians(np.array([5, 1, 2, 9]), np.array([0, 2, 2, 0]), 3).tolist()
+    [7.0, nan, 1.5]
+    """
+    sizes, ordered = (
+        np.bincount(owners, minlength=count),
+        np.append(values[np.lexsort((values, owners))], np.nan),
+    )
+    starts = np.cumsum(sizes) - sizes
+    return np.where(sizes, (ordered[starts + (sizes - 1) // 2] + ordered[starts + sizes // 2]) / 2, np.nan)
+
+
+def _curvatures(values: Floats, sigma: float) -> tuple[Floats, Floats, Floats, Floats]:
+    """The principal curvatures, positive on a peak, the shear and the slope; with sigma as the unit step."""
+    from scipy import ndimage
+
+    smooth = np.pad(ndimage.gaussian_filter(values, sigma), 1, "edge") * np.float32(sigma**2)
+    xx, yy = np.diff(smooth[1:-1], 2, axis=1), np.diff(smooth[:, 1:-1], 2, axis=0)
+    xy = np.diff(np.diff(smooth[1:, 1:], axis=0), axis=1)
+    centred = (smooth[2:, 2:] + smooth[:-2, :-2] - smooth[2:, :-2] - smooth[:-2, 2:]) / 4
+    mean, gap = -(xx + yy) / 2, np.hypot((xx - yy) / 2, centred)
+    slope = np.hypot(smooth[2:, 1:-1] - smooth[:-2, 1:-1], smooth[1:-1, 2:] - smooth[1:-1, :-2]) / (2 * sigma)
+    return mean - gap, mean + gap, xy, slope
+
+
+def _discs(shape: tuple[int, ...], y: Ints, x: Ints, radius: float) -> Bools:
+    reach = int(radius)
+    dy, dx = np.nonzero(np.hypot(*np.ogrid[-reach : reach + 1, -reach : reach + 1]) <= radius)
+    mask = np.zeros((shape[0] + 2 * reach, shape[1] + 2 * reach), bool)
+    mask[y[:, None] + dy, x[:, None] + dx] = True
+    return mask[reach:-reach, reach:-reach]
+
+
+def _described(
+    values: Floats, curvature: Floats, sigma: float, y: Ints, x: Ints, owners: Ints, ratios: Floats
+) -> Spots:
+    """Each spot's place between pixels, and the width and height of the Gaussian that curves as it does."""
+    padded, fine = np.pad(curvature, 1, "edge"), curvature[y, x].astype(float)
+    places = []
+    for dy, dx in (0, 1), (1, 0):
+        before, after = padded[y + 1 - dy, x + 1 - dx], padded[y + 1 + dy, x + 1 + dx]
+        places.append((after - before) / 2 / np.maximum(2 * fine - before - after, 1e-12))
+    # A Gaussian of variance v and height h curves by h v s / (v + s)^2 under a smoothing of variance s.
+    s, t = sigma**2, 2 * sigma**2
+    root = np.sqrt(np.maximum(_curvatures(values, np.sqrt(t))[0][y, x], 0) / fine / 2) if len(y) else fine
+    variance = ((t * root - s) / np.maximum(1 - root, 0.05)).clip(0.25)
+    heights = fine * (variance + s) ** 2 / (variance * s)
+    diameters = _WIDTH_AT_HALF * np.sqrt(variance)
+    return Spots(owners, x + 0.5 + places[0], y + 0.5 + places[1], diameters, values[y, x], heights, ratios)
