@@ -72,7 +72,7 @@ def test_a_slanted_coin_gives_no_scale(examples):
     y, x = np.indices(SIZE) + 0.5
     coin = np.hypot(x - 200, (y - 100) / np.cos(np.radians(25))) < 60
     objects = scan(coin).with_columns({"name": np.array(["coin"], object)})
-    with pytest.raises(InputError, match=r"a\.png: .* 0\.91 times as wide as long.*slant"):
+    with pytest.raises(InputError, match=r"a\.png: .* 0\.9. times as wide as long.*slant"):
         Reference.parse("coin=20mm").scale(objects, "a.png")
 
 

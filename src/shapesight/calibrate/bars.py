@@ -14,6 +14,7 @@ _LEAST_ASPECT = 2.5
 _CONTRAST = 0.15
 _MOST_CANDIDATES = 30
 _LEAST_TICKS = 6
+_SMALL_TYPE = 14  # Pixels. The strokes of smaller glyphs are too thin to reach the full colour.
 _LEVELS = 0.5, 0.75  # Of the way from the background to the ink. The second is for a busy background.
 
 
@@ -27,6 +28,8 @@ class Bar:
         Its pixels, end ticks included.
     start, stop, y
         The ends of the length that it stands for, to a fraction of a pixel, and its middle row.
+    background
+        The ``likeness`` to the bar's colour of what lies beside it.
     is_solid
         Whether it is one piece.
     """
@@ -36,6 +39,7 @@ class Bar:
     stop: float
     y: float
     colour: Floats
+    background: float
     is_solid: bool = True
     caption: TextLine | None = None
     lettering: Lettering | None = None
@@ -44,14 +48,17 @@ class Bar:
     def length(self) -> float:
         return self.stop - self.start
 
+    def ink(self, planes: Floats) -> Floats:
+        """1 where a pixel has the bar's colour, and 0 where it is as unlike it as the background."""
+        return (likeness(planes, self.colour) - self.background) / (1 - self.background)
+
 
 def find_bars(canvas: Canvas, strips: list[Box]) -> list[Bar]:
     """Everything that may be a scale bar, with its caption if it has one."""
     pieces = [bar for box in _long_runs(canvas) if (bar := _measured(canvas, box)) is not None]
-    frames = [bar for bar in pieces if any(_spans(bar.box, strip) for strip in strips)]
-    bars = _joined([bar for bar in pieces if bar not in frames], 0.2 * canvas.picture.width) + [
-        bar for strip in strips for bar in _tick_rows(canvas, strip)
-    ]
+    bars = [_with_ticks(canvas, bar) for bar in _joined(pieces, 0.2 * canvas.picture.width)]
+    bars = [bar for bar in bars if not any(_spans(bar.box, strip) for strip in strips)]
+    bars += [bar for strip in strips for bar in _tick_rows(canvas, strip)]
     return [_captioned(canvas, bar) for bar in bars]
 
 
@@ -82,9 +89,7 @@ def _long_runs(canvas: Canvas) -> list[Box]:
 def _measured(canvas: Canvas, seed: Box) -> Bar | None:
     """The bar round a box from the overview, unless its sides are not straight and level."""
     thickness = seed[3] - seed[1]
-    left, top, _, _ = window = canvas.around(
-        seed, canvas.step + 6, 4 + max(thickness, 0.03 * canvas.picture.height, 12)
-    )
+    left, top, _, _ = window = canvas.around(seed, canvas.step + 6, 4)
     planes = canvas.read(window)
     x0, y0, x1, y1 = np.subtract(seed, (left, top, left, top))
     colour = np.median(planes[:, y0:y1, x0:x1], axis=(1, 2))
@@ -108,15 +113,8 @@ def _measured(canvas: Canvas, seed: Box) -> Bar | None:
     first, last = round(start), round(stop)
     if len(rows) > 4 and mask[rows[1:-1]][:, [first + 1, last - 2]].mean() < 0.95:  # A rod has round ends.
         return None
-    box = first + left, seed[1], last + left, seed[3]
-    for row in rows[0] - 2, rows[-1] + 2, rows[0] - 1, rows[-1] + 1:
-        if 0 <= row < len(ink) and (ticks := _end_ticks(ink[row] - background, mask[row], first, last)):
-            start, stop = ticks
-            above, below = np.split(mask[:, int(start)], [rows[0]])
-            up, down = np.argmin([*above[::-1], False]), np.argmin([*below, False])
-            box = box[0], min(int(top + rows[0] - up), box[1]), box[2], max(int(top + rows[0] + down), box[3])
-            break
-    return Bar(box, float(start + left), float(stop + left), (seed[1] + seed[3]) / 2, colour)
+    box = first + left, int(rows[0] + top), last + left, int(rows[-1] + top + 1)
+    return Bar(box, float(start + left), float(stop + left), (box[1] + box[3]) / 2, colour, background)
 
 
 def _is_ruled(ink: Floats, mask: Bools, first: int, last: int) -> bool:
@@ -138,18 +136,28 @@ def _reach(profile: Floats) -> float:
     return float(at - 0.5 + (profile[at - 1] - half) / max(profile[at - 1] - profile[at], 0.01))
 
 
-def _end_ticks(ink: Floats, mask: Bools, first: int, last: int) -> tuple[float, float] | None:
-    """The middles of two like strokes at the ends of a bar, in a row just beside it."""
-    runs = row_runs(mask[None])[0][:, 1:]
-    left, right = runs[abs(runs[:, 0] - first) <= 2], runs[abs(runs[:, 1] - last) <= 2]
-    if not (len(left) and len(right)):
-        return None
-    widths = np.ptp(left[0]), np.ptp(right[-1])
-    if max(widths) > 0.15 * (last - first) or np.ptp(widths) > 1:
-        return None
-    spans = (np.arange(max(x0 - 1, 0), min(x1 + 1, len(ink))) for x0, x1 in (left[0], right[-1]))
-    start, stop = (float(np.average(span + 0.5, weights=ink[span].clip(0))) for span in spans)
-    return start, stop
+def _with_ticks(canvas: Canvas, bar: Bar) -> Bar:
+    """If strokes cross both ends of the bar, its length is that between their middles."""
+    left, top, _, _ = window = canvas.around(bar.box, 4, max(0.04 * canvas.picture.height, 16))
+    ink = bar.ink(canvas.read(window))
+    x0, y0, x1, y1 = np.subtract(bar.box, (left, top) * 2).tolist()
+    for row in y0 - 2, y1 + 1, y0 - 1, y1:
+        if not 0 <= row < len(ink):
+            continue
+        runs = row_runs(ink[row, None] > 0.5)[0][:, 1:]
+        ends = [*runs[abs(runs[:, 0] - x0) <= 2][:1], *runs[abs(runs[:, 1] - x1) <= 2][-1:]]
+        is_even = len(runs) < 3 or np.ptp(np.diff(runs.mean(axis=1))) <= 2  # Unlike the feet of a caption.
+        if len(ends) < 2 or (bar.is_solid and not is_even):
+            continue
+        widths = np.ptp(ends, axis=1)
+        if widths.max() <= 0.15 * (x1 - x0) and np.ptp(widths) <= 1:
+            spans = (np.arange(max(a - 1, 0), min(b + 1, ink.shape[1])) for a, b in ends)
+            start, stop = (float(np.average(span + 0.5, weights=ink[row, span].clip(0))) for span in spans)
+            above, below = np.split(ink[:, int(start)] > 0.5, [y0])
+            up, down = int(np.argmin([*above[::-1], False])), int(np.argmin([*below, False]))
+            box = bar.box[0], bar.box[1] - up, bar.box[2], max(bar.box[1] + down, bar.box[3])
+            return replace(bar, box=box, start=start + left, stop=stop + left)
+    return bar
 
 
 def _joined(pieces: list[Bar], gap: float) -> list[Bar]:
@@ -200,7 +208,9 @@ def _tick_rows(canvas: Canvas, strip: Box) -> list[Bar]:
             if last - first + 2 >= _LEAST_TICKS and even[first : last + 1].all():
                 box = enclosing(ticks[first : last + 2] + np.tile(strip[:2], 2))
                 colour = planes[:, (ticks[first, 1] + ticks[first, 3]) // 2, int(middles[first]) - strip[0]]
-                bars.append(Bar(box, middles[first], middles[last + 1], (box[1] + box[3]) / 2, colour, False))
+                bars.append(
+                    Bar(box, middles[first], middles[last + 1], (box[1] + box[3]) / 2, colour, 0, False)
+                )
         if bars:
             break
     return bars
@@ -210,13 +220,10 @@ def _captioned(canvas: Canvas, bar: Bar) -> Bar:
     """The bar with the nearest words of its own colour: above, below, beside it or in its gap."""
     reach = min(max(0.14 * canvas.picture.height, 40), 2 * bar.length + 20)
     left, top, _, _ = window = canvas.around(bar.box, 2.5 * reach, reach)
-    ink = likeness(canvas.read(window), bar.colour)
+    ink, best = bar.ink(canvas.read(window)), 0.0
     x0, y0, x1, y1 = np.subtract(bar.box, (left, top, left, top))
-    near = ink[max(y0 - 8, 0) : y1 + 8, max(x0 - 8, 0) : x1 + 8]
-    background = np.median(near[near < 1 - _CONTRAST]) if (near < 1 - _CONTRAST).any() else 0
-    best = 0.0
     for level in _LEVELS:
-        mask = ink > background + level * (1 - background)
+        mask = ink > level
         if bar.is_solid:  # The caption may touch it.
             middle = round(bar.y - top)
             line = np.flatnonzero(mask[max(y0 - 1, 0) : y1 + 1, x0:x1].mean(axis=1) > 0.9) + max(y0 - 1, 0)
@@ -227,23 +234,22 @@ def _captioned(canvas: Canvas, bar: Bar) -> Bar:
             caption = lines[int(np.argmin(gaps))]
             a, b, c, d = np.subtract(caption.box, (left, top, left, top))
             if c - a > 1.1 * best:
-                lettering = Lettering((ink[b:d, a:c] - background) / (1 - background))
+                lettering = Lettering(ink[b:d, a:c])
                 best, bar = c - a, replace(bar, caption=caption, lettering=lettering)
     return bar
 
 
 def _may_caption(line: TextLine, bar: Bar, ink: Floats, origin: tuple[int, int]) -> bool:
-    """Whether it is a number and a unit in size and shape, with each glyph in the bar's colour."""
-    x0, _, x1, _ = line.box
-    if (
-        not line.is_words
-        or not 1.8 * line.height <= x1 - x0 <= 10 * line.height
-        or line.height > 1.5 * bar.length
-    ):
+    """Whether it is like a number and a unit, in crisp glyphs. ``ink`` is 1 for the bar's colour."""
+    (x0, y0, x1, y1), height = np.subtract(line.box, origin * 2), line.height
+    if not (line.is_words and len(line.glyphs) >= 3 and line.crossings.max() > 1.7):
         return False
-    glyphs = line.glyphs - np.tile(origin, 2)
-    cores = [np.quantile(ink[b:d, a:c], 0.95) for a, b, c, d in glyphs]
-    return bool(np.median(cores) > (0.93 if line.height > 14 else 0.75) and line.crossings.max() > 1.7)
+    if not 1.8 * height <= x1 - x0 <= 10 * height or bar.length < 0.9 * height:
+        return False
+    own, is_small = ink[y0:y1, x0:x1], height <= _SMALL_TYPE
+    cores = [np.quantile(ink[b:d, a:c], 0.95) for a, b, c, d in line.glyphs - origin * 2]
+    is_crisp = np.mean(abs(own - 0.5) < 0.25) < (0.45 if is_small else 0.35) and np.mean(own > 0.5) < 0.6
+    return bool(is_crisp and np.median(cores) > (0.65 if is_small else 0.88))
 
 
 def _gap(line: TextLine, box: Box) -> float:
@@ -251,5 +257,11 @@ def _gap(line: TextLine, box: Box) -> float:
     x0, y0, x1, y1 = line.box
     across, down = max(x0 - box[2], box[0] - x1), max(y0 - box[3], box[1] - y1)
     if across < -0.5 * min(x1 - x0, box[2] - box[0]):
-        return max(down, 0) / line.height
+        shifts = (
+            x0 - box[0],
+            x1 - box[2],
+            (x0 + x1 - box[0] - box[2]) / 2,
+        )  # Flush left, flush right, centred.
+        is_aligned = min(map(abs, shifts)) <= 0.2 * max(x1 - x0, box[2] - box[0])
+        return max(down, 0) / line.height if is_aligned else np.inf
     return max(across, 0) / line.height + 0.5 if down <= 0 else np.inf

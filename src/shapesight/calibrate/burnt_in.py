@@ -20,7 +20,7 @@ MIN_SIDE, MAX_PIXELS = 96, 1 << 27
 
 _MARGIN = 0.2  # Of the picture's height or width: where loose text and bare bars may lie.
 _RARE = 0.08  # Ink covers less of a picture than this.
-_SAME = 0.96
+_SAME, _TINT = 0.96, 0.14  # Black that was meant for print is a dark grey on screen.
 _BARE_ASPECT = 8
 _MOST_LINES = 8  # With more, the text is what the picture is of.
 _TEXT_PIXELS = 1 << 20
@@ -42,7 +42,7 @@ def find_burnt_in(picture: Picture) -> BurntIn:
     strips = find_strips(canvas)
     bars = find_bars(canvas, strips)
     loose = [bar for bar in bars if not _is_inside(bar.box, strips)]
-    captioned = [bar for bar in loose if bar.caption is not None and min(_inset(picture, bar.box)) < _MARGIN]
+    captioned = [bar for bar in loose if bar.caption is not None and _is_drawn(picture, bar)]
     found = [bar_box(canvas.picture, bar) for bar in captioned]
     shown = ~_covered(canvas, strips + found)
     for ink in _rare_inks(canvas, shown, bool(captioned)):
@@ -50,7 +50,7 @@ def find_burnt_in(picture: Picture) -> BurntIn:
         lines = [
             line for line in _margin_text(canvas, ink, shown) if not _is_inside(line.box, strips + found)
         ]
-        marks = [_phrase(picture, line, lines) for line in lines if line.is_words or _is_label(picture, line)]
+        marks = [_phrase(picture, line, lines) for line in lines if _is_text(picture, line)]
         if len(marks) > _MOST_LINES:
             continue
         marks += [
@@ -66,6 +66,13 @@ def bar_box(picture: Picture, bar: Bar) -> Box:
     x0, y0, x1, y1 = bar.box
     own = picture.clip((x0 - 3, y0 - 3, x1 + 3, y1 + 3))
     return own if bar.caption is None else enclosing(np.array([own, _padded(picture, bar.caption)]))
+
+
+def _is_drawn(picture: Picture, bar: Bar) -> bool:
+    """Whether a bar has the place and the colour that people give one."""
+    return bool(
+        min(_inset(picture, bar.box)) < _MARGIN and np.minimum(bar.colour, 1 - bar.colour).max() < _TINT
+    )
 
 
 def _inset(picture: Picture, box: Box) -> tuple[float, float]:
@@ -135,11 +142,13 @@ def _margin_text(canvas: Canvas, ink: int, shown: Bools) -> list[TextLine]:
     return lines
 
 
-def _is_label(picture: Picture, line: TextLine) -> bool:
-    """Whether it is like the letter or the numeral that names a panel of a figure, in a top corner."""
+def _is_text(picture: Picture, line: TextLine) -> bool:
+    """Whether it is words, or the letter or numeral in a top corner that names a panel of a figure."""
+    if line.is_words and len(line.glyphs) >= 3:
+        return True
     x0, y0, x1, y1 = line.box
     near = max(y0, min(x0, picture.width - x1)) <= min(line.height, 0.08 * picture.height)
-    is_whole = (x0 > 0 and y0 > 0 and x1 < picture.width) or line.is_words
+    is_whole = x0 > 0 and y0 > 0 and x1 < picture.width
     is_letter = line.is_branched or len(line.glyphs) > 1
     return near and is_whole and is_letter and y1 - y0 >= 0.025 * picture.height and len(line.glyphs) <= 4
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from shapesight.core.errors import InputError, UsageError
-from shapesight.io.annotations.base import Catalogue
+from shapesight.io.annotations.pairing import Catalogue
 from shapesight.io.guards import PathLike
 from shapesight.io.tables import Table, read_table
 
-IMAGE_ALIASES = dict.fromkeys(("picture", "photo", "file", "filename", "file_name", "path"), "image")
+_IMAGE_ALIASES = dict.fromkeys(("picture", "photo", "file", "filename", "file_name", "path"), "image")
 
 Value = TypeVar("Value")
 
@@ -27,23 +27,16 @@ class PictureValues(Generic[Value]):
 
         Raises UsageError if a row could mean several pictures, or two rows disagree about one.
         """
-        catalogue = Catalogue(pictures)
-        claims: dict[Path, list[tuple[int, int, Value]]] = {}
-        for name, value, row in self.rows:
-            found = catalogue.candidates(name)
-            if len(found) > 1:
-                problem = f"{name!r} could be {found[0]} or {found[1]}; give more of its path"
-                raise UsageError(f"{self.path}, row {row}: {problem}")
-            for picture in found:
-                claims.setdefault(picture, []).append((-_shared_ending(name, picture), row, value))
-        values = {}
-        for picture, rows in claims.items():
-            (fit, first, value), *others = sorted(rows)
-            for other_fit, second, other in others:
-                if other_fit == fit and other != value:
-                    raise UsageError(f"{self.path}: rows {first} and {second} disagree about {picture}")
-            values[picture] = value
-        return values
+        mentions = [(f"{self.path}, row {row}", [name]) for name, _, row in self.rows]
+        try:
+            meant = Catalogue(pictures).resolve(mentions)
+        except InputError as error:
+            raise UsageError(str(error)) from error
+        found: dict[Path, tuple[Value, int]] = {}
+        for picture, (_, value, row) in zip(meant, self.rows, strict=True):
+            if picture is not None and found.setdefault(picture, (value, row))[0] != value:
+                raise UsageError(f"{self.path}: rows {found[picture][1]} and {row} disagree about {picture}")
+        return {picture: value for picture, (value, _) in found.items()}
 
 
 def read_picture_values(
@@ -51,7 +44,7 @@ def read_picture_values(
 ) -> PictureValues[Value]:
     """Read a table with the columns ``image`` and ``key``. ``value`` reads one row, counted from 0."""
     try:
-        table = read_table(path, ["image", key], aliases=IMAGE_ALIASES | dict.fromkeys(aliases, key))
+        table = read_table(path, ["image", key], aliases=_IMAGE_ALIASES | dict.fromkeys(aliases, key))
         names, cells = table.text("image"), table.text(key)
         for index in range(len(table)):
             if not (names[index] and cells[index]):
@@ -60,12 +53,3 @@ def read_picture_values(
         return PictureValues(str(path), tuple(rows))
     except InputError as error:  # Nothing can be scanned as asked, so this is no failure of one input.
         raise UsageError(str(error)) from error
-
-
-def _shared_ending(name: str, picture: Path) -> int:
-    """How many folders above the file agree, so that ``a/1.png`` is not taken for ``b/1.png``."""
-    written, real = (
-        Path(str(path).casefold().replace("\\", "/")).parts for path in (name, picture.absolute())
-    )
-    same = [a == b for a, b in zip(written[-2::-1], real[-2::-1], strict=False)]
-    return [*same, False].index(False)

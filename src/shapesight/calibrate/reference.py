@@ -17,7 +17,7 @@ from shapesight.geometry.table import measure_objects
 if TYPE_CHECKING:
     from shapesight.name.library import Library
 
-_AGREEMENT = 0.03
+_AGREEMENT, _LIKE_SIZE = 0.03, 0.2
 _ROUND_SLANT, _OTHER_SLANT = 0.05, 0.1  # Of width over length: slants of 18 and of 25 degrees.
 _WORSE_FIT, _NOISE = 1.5, 0.04  # Of distances to the examples.
 
@@ -44,8 +44,13 @@ class Reference:
             problem = "is cut by the border" if len(named) else "was not found"
             raise InputError(f"{label}: the reference {self.name!r} {problem}, so the picture has no scale")
         # A round bean may pass for a coin, but fits it far worse than the coin does. NaN keeps them all.
-        whole = whole[~(whole["distance"] > _WORSE_FIT * whole["distance"].min() + _NOISE)]
-        sizes = np.where(_is_disc(whole.columns), whole["diameter"], whole["length"])
+        # Discs of nearly one size are coins whose fits differ by chance.
+        fits = ~(whole["distance"] > _WORSE_FIT * whole["distance"].min() + _NOISE)
+        is_disc = _is_disc(whole.columns)
+        sizes = np.where(is_disc, whole["diameter"], whole["length"])
+        is_round = is_disc & (np.log(whole["axis_major"] / whole["axis_minor"]) < _ROUND_SLANT)
+        fits |= is_round & (abs(np.log(sizes / np.median(sizes[fits]))) < _LIKE_SIZE)
+        whole, sizes = whole[fits], sizes[fits]
         # There is no vote, since three coins of another kind would outvote the right one.
         if np.ptp(sizes) > max(_AGREEMENT * sizes.mean(), 1):
             raise InputError(

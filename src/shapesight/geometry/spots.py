@@ -69,16 +69,23 @@ def find_spots(plane: Array, valid: Bools, labels: Ints, diameters: Floats, thre
         is_peak = (lesser == ndimage.maximum_filter(lesser, reach)) & (lesser > _ROUNDNESS * greater)
         is_peak &= slope < _STEEPEST * lesser
         y, x = np.nonzero(is_peak & inside & tried[labels] & (lesser > 0))
+        variances, heights = _gaussians(values, lesser, sigma, y, x)
+        radii = np.minimum(3 * np.sqrt(variances + sigma**2) + 1, 6 * sigma + 4)
         owners, quiet, noise = labels[y, x] - 1, inside, np.full(count, np.inf)
-        for _ in range(3):  # The rim and bright spots swell the first estimate, so the next leave them out.
+        # The rim and bright spots swell the first estimate. The next leave out more, while enough is left.
+        for share in 0.6, 0.8, 1.0, 0.0:
             # In noise with no grain, a curvature's standard deviation is sqrt(3) times the shear's.
             estimate = np.sqrt(3) * _MAD * medians(abs(shear[quiet]), labels[quiet] - 1, count)
             samples = np.bincount(labels[quiet] - 1, minlength=count)
             is_sound = (samples >= _LEAST_SAMPLE * sigma**2) | np.isinf(noise)
             noise = np.where(is_sound, np.maximum(estimate, floors + 1e-12), noise)
             ratios = lesser[y, x] / noise[owners]
-            clear = ratios > THRESHOLD
-            quiet = inside & (depths > 2 * sigma) & ~_discs(labels.shape, y[clear], x[clear], 2 * sigma + 3)
+            clear = (ratios > THRESHOLD) & (share > 0)
+            quiet = (
+                inside
+                & (depths > 2 * sigma)
+                & ~_discs(labels.shape, y[clear], x[clear], share * radii[clear])
+            )
         # A spot that a finer smoothing found, or a cluster of such, is not found again.
         finer = ndimage.maximum_filter(taken, 2 * round(2 * sigma) + 1)
         kept = (ratios >= threshold) & ~finer[y, x]
@@ -88,7 +95,8 @@ def find_spots(plane: Array, valid: Bools, labels: Ints, diameters: Floats, thre
         first = np.unique(flat, return_index=True)[1]
         rows = first[kept[first]]
         taken |= peaks
-        parts.append(_described(values, lesser, sigma, y[rows], x[rows], owners[rows], ratios[rows]))
+        widths, places = _WIDTH_AT_HALF * np.sqrt(variances), _between_pixels(lesser, y, x)
+        parts.append(Spots(owners, places[0], places[1], widths, values[y, x], heights, ratios).take(rows))
     return Spots(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -119,27 +127,29 @@ def _curvatures(values: Floats, sigma: float) -> tuple[Floats, Floats, Floats, F
     return mean - gap, mean + gap, xy, slope
 
 
-def _discs(shape: tuple[int, ...], y: Ints, x: Ints, radius: float) -> Bools:
-    reach = int(radius)
-    dy, dx = np.nonzero(np.hypot(*np.ogrid[-reach : reach + 1, -reach : reach + 1]) <= radius)
+def _discs(shape: tuple[int, ...], y: Ints, x: Ints, radii: Floats) -> Bools:
+    reach = int(radii.max(initial=1))
     mask = np.zeros((shape[0] + 2 * reach, shape[1] + 2 * reach), bool)
-    mask[y[:, None] + dy, x[:, None] + dx] = True
+    distances = np.hypot(*np.ogrid[-reach : reach + 1, -reach : reach + 1])
+    for radius in np.unique(radii.astype(int)):
+        own, (dy, dx) = radii.astype(int) == radius, np.nonzero(distances <= radius)
+        mask[y[own, None] + dy, x[own, None] + dx] = True
     return mask[reach:-reach, reach:-reach]
 
 
-def _described(
-    values: Floats, curvature: Floats, sigma: float, y: Ints, x: Ints, owners: Ints, ratios: Floats
-) -> Spots:
-    """Each spot's place between pixels, and the width and height of the Gaussian that curves as it does."""
-    padded, fine = np.pad(curvature, 1, "edge"), curvature[y, x].astype(float)
-    places = []
-    for dy, dx in (0, 1), (1, 0):
-        before, after = padded[y + 1 - dy, x + 1 - dx], padded[y + 1 + dy, x + 1 + dx]
-        places.append((after - before) / 2 / np.maximum(2 * fine - before - after, 1e-12))
-    # A Gaussian of variance v and height h curves by h v s / (v + s)^2 under a smoothing of variance s.
-    s, t = sigma**2, 2 * sigma**2
-    root = np.sqrt(np.maximum(_curvatures(values, np.sqrt(t))[0][y, x], 0) / fine / 2) if len(y) else fine
-    variance = ((t * root - s) / np.maximum(1 - root, 0.05)).clip(0.25)
-    heights = fine * (variance + s) ** 2 / (variance * s)
-    diameters = _WIDTH_AT_HALF * np.sqrt(variance)
-    return Spots(owners, x + 0.5 + places[0], y + 0.5 + places[1], diameters, values[y, x], heights, ratios)
+def _gaussians(values: Floats, curvature: Floats, sigma: float, y: Ints, x: Ints) -> tuple[Floats, Floats]:
+    """The variances and heights of the Gaussians that curve as the peaks do, under two smoothings."""
+    # One of variance v and height h curves by h v s / (v + s)^2 under a smoothing of variance s.
+    s, fine = sigma**2, curvature[y, x].astype(float)
+    root = np.sqrt(np.maximum(_curvatures(values, np.sqrt(2 * s))[0][y, x], 0) / fine / 2)
+    variances = (s * (2 * root - 1) / np.maximum(1 - root, 0.05)).clip(0.25)
+    return variances, fine * (variances + s) ** 2 / (variances * s)
+
+
+def _between_pixels(curvature: Floats, y: Ints, x: Ints) -> list[Floats]:
+    """The x and y of each peak, from a parabola along each axis."""
+    padded, places = np.pad(curvature, 1, "edge").astype(float), []
+    for start, dy, dx in (x, 0, 1), (y, 1, 0):
+        before, middle, after = (padded[y + 1 + way * dy, x + 1 + way * dx] for way in (-1, 0, 1))
+        places.append(start + 0.5 + (after - before) / 2 / np.maximum(2 * middle - before - after, 1e-12))
+    return places
