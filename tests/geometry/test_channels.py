@@ -68,7 +68,7 @@ def test_ring_and_background_leave_out_other_objects_whatever_the_tiles(monkeypa
     assert list(columns["intensity_background"]) == [50, 51, 52, 53] * 2
 
 
-@pytest.mark.parametrize(("sigma", "heights"), [(1.0, [200, 5000]), (1.5, [150, 8000]), (3.0, [150, 1500])])
+@pytest.mark.parametrize(("sigma", "heights"), [(1.0, [200, 5000]), (1.5, [150, 8000]), (3.0, [100, 1500])])
 def test_dim_spots_count_beside_bright_ones(sigma, heights):
     picture, places = foci(sigma, heights)
     columns, spots = measured(picture, spots="h2ax")

@@ -21,7 +21,7 @@ _SIGMAS_ACROSS = 12
 _ROUNDNESS = 0.25  # The least ratio of the two curvatures; a ridge or a rim has less.
 _STEEPEST = 2.0  # The slope under a spot, over its curvature. A bump on an edge has more.
 _FAINTEST = 0.002  # Of the object's level: the least noise that is assumed.
-_LEAST_SAMPLE = 20
+_LEAST_SAMPLE, _LIKELY = 20, 2.5
 _MAD = 1.4826
 _WIDTH_AT_HALF = 2.355
 
@@ -57,7 +57,7 @@ def find_spots(plane: Array, valid: Bools, labels: Ints, diameters: Floats, thre
     values = plane.astype(np.float32)
     if not valid.all():
         values = values[*ndimage.distance_transform_edt(~valid, return_distances=False, return_indices=True)]
-    floors = _FAINTEST * abs(medians(values[inside], labels[inside] - 1, count))
+    floors = _FAINTEST * abs(medians(values[inside], labels[inside] - 1, count)) + 1e-12
     depths = ndimage.distance_transform_cdt(inside)
     parts, taken = [Spots.none()], np.zeros(labels.shape, bool)
     for sigma in SIGMAS:
@@ -71,21 +71,15 @@ def find_spots(plane: Array, valid: Bools, labels: Ints, diameters: Floats, thre
         y, x = np.nonzero(is_peak & inside & tried[labels] & (lesser > 0))
         variances, heights = _gaussians(values, lesser, sigma, y, x)
         radii = np.minimum(3 * np.sqrt(variances + sigma**2) + 1, 6 * sigma + 4)
-        owners, quiet, noise = labels[y, x] - 1, inside, np.full(count, np.inf)
-        # The rim and bright spots swell the first estimate. The next leave out more, while enough is left.
-        for share in 0.6, 0.8, 1.0, 0.0:
-            # In noise with no grain, a curvature's standard deviation is sqrt(3) times the shear's.
-            estimate = np.sqrt(3) * _MAD * medians(abs(shear[quiet]), labels[quiet] - 1, count)
-            samples = np.bincount(labels[quiet] - 1, minlength=count)
-            is_sound = (samples >= _LEAST_SAMPLE * sigma**2) | np.isinf(noise)
-            noise = np.where(is_sound, np.maximum(estimate, floors + 1e-12), noise)
-            ratios = lesser[y, x] / noise[owners]
-            clear = (ratios > THRESHOLD) & (share > 0)
-            quiet = (
-                inside
-                & (depths > 2 * sigma)
-                & ~_discs(labels.shape, y[clear], x[clear], share * radii[clear])
-            )
+        owners = labels[y, x] - 1
+        noise = np.maximum(_noise(shear, labels, inside, count)[0], floors)
+        # The rim and the spots swell that estimate. The next leave more of them out, while enough is left.
+        for share in 0.6, 0.8, 1.0, 1.0:
+            likely = lesser[y, x] > _LIKELY * noise[owners]
+            spots = _discs(labels.shape, y[likely], x[likely], share * radii[likely])
+            estimate, samples = _noise(shear, labels, inside & (depths > 2 * sigma) & ~spots, count)
+            noise = np.where(samples >= _LEAST_SAMPLE * sigma**2, np.maximum(estimate, floors), noise)
+        ratios = lesser[y, x] / noise[owners]
         # A spot that a finer smoothing found, or a cluster of such, is not found again.
         finer = ndimage.maximum_filter(taken, 2 * round(2 * sigma) + 1)
         kept = (ratios >= threshold) & ~finer[y, x]
@@ -112,6 +106,12 @@ def medians(values: Array, owners: Ints, count: int) -> Floats:
     )
     starts = np.cumsum(sizes) - sizes
     return np.where(sizes, (ordered[starts + (sizes - 1) // 2] + ordered[starts + sizes // 2]) / 2, np.nan)
+
+
+def _noise(shear: Floats, labels: Ints, used: Bools, count: int) -> tuple[Floats, Ints]:
+    """The standard deviation of each object's curvature, and the number of pixels that gave it."""
+    owners = labels[used] - 1  # In noise with no grain, that is sqrt(3) times the shear's.
+    return np.sqrt(3) * _MAD * medians(abs(shear[used]), owners, count), np.bincount(owners, minlength=count)
 
 
 def _curvatures(values: Floats, sigma: float) -> tuple[Floats, Floats, Floats, Floats]:
