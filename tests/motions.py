@@ -5,7 +5,7 @@ import pandas as pd
 
 
 def observe(rng, places, noise=0.0, missed=0.0, clutter=0):
-    """The sightings of a (frames, objects) array of complex places; NaN is an object that is not there."""
+    """The detections of a (frames, objects) array of complex places; NaN is an object that is not there."""
     frame, truth = np.indices(places.shape).reshape(2, -1)
     seen = places.ravel() + noise * gaussian(rng, places.size)
     table = pd.DataFrame({"frame": frame, "x": seen.real, "y": seen.imag, "truth": truth}).dropna()

@@ -1,5 +1,7 @@
 import json
+import re
 
+import av
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,6 +27,14 @@ def frames(tmp_path):
 def tracked(tmp_path, source, *options, status=0):
     run("track", source, "-o", tmp_path / "out", *options, status=status)
     return table(tmp_path / "out", "tracks.csv")
+
+
+def shown(tmp_path):
+    """The columns of the report's table."""
+    data = re.findall(
+        r'"application/json">(.*?)</script>', (tmp_path / "out/report.html").read_text("utf-8")
+    )[-1]
+    return {column["heading"]: column["cells"] for column in json.loads(data)["columns"]}
 
 
 def assert_two_discs(found):
@@ -98,6 +108,63 @@ def test_a_stack_of_photos_and_arrays_are_tracked(tmp_path):
     tifffile.imwrite(tmp_path / "stack.tif", stack, photometric="minisblack")
     assert_two_discs(tracked(tmp_path, tmp_path / "stack.tif"))
     assert_two_discs(track(stack))
+
+
+def test_a_table_from_trackmate_keeps_its_units(tmp_path):
+    header = "LABEL,POSITION_X,POSITION_Y,POSITION_Z,POSITION_T,FRAME\n" + "Label,X,Y,Z,T,Frame\n" * 2
+    rows = [f"ID,{3 * at},5,{4 * at + depth},{at / 2},{at}" for at in range(8) for depth in (0, 50)]
+    (tmp_path / "spots.csv").write_text(f"{header},(µm),(µm),(µm),(sec),\n" + "\n".join(rows), "utf-8")
+    assert tracked(tmp_path, tmp_path / "spots.csv")["track"].tolist() == [1, 2] * 8
+    assert shown(tmp_path)["speed (µm/sec)"] == [10, 10]
+
+
+@pytest.mark.parametrize("labels", [False, True])
+def test_a_stacks_times_are_frames_and_its_depths_a_coordinate(tmp_path, labels):
+    """Two balls, one above the other, pass in opposite directions."""
+    stack = np.zeros((6, 7, 120, 160), np.uint8)
+    for time, ball, level in np.ndindex(6, 2, 3):
+        section = disc(60 + 8 * (5 - time if ball else time), 60, (7, 10, 7)[level]) > 0
+        stack[time, 4 * ball + level][section] = ball + 1 if labels else 255
+    metadata = {"axes": "TZYX", "spacing": 1.5, "unit": "um", "finterval": 4}
+    tifffile.imwrite(tmp_path / "a.tif", stack, imagej=True, resolution=(2, 2), metadata=metadata)
+    found = tracked(tmp_path, tmp_path / "a.tif", *["--labels"] * labels)
+    assert found[["frame", "time", "track", "planes"]].to_numpy().tolist() == [
+        [time, 4 * time, ball, 3] for time in range(6) for ball in (1, 2)
+    ]
+    assert found["z"].tolist() == pytest.approx([3, 15] * 6)
+
+
+def test_no_track_joins_two_series_of_a_file(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "a.ome.tif") as file:
+        for start in 0, 5:
+            stack = np.uint8([255 * (frame(time) > 0) for time in range(start, start + 5)])
+            file.write(stack, photometric="minisblack", metadata={"axes": "TYX"})
+    found = tracked(tmp_path, tmp_path / "a.ome.tif")
+    assert found.groupby("track")["frame"].apply(list).tolist() == [[0, 1, 2, 3, 4]] * 4
+
+
+def test_a_video_gives_its_times_and_a_lost_frame_counts(tmp_path):
+    with av.open(str(tmp_path / "a.mkv"), "w") as video:
+        stream = video.add_stream("ffv1", rate=10, width=160, height=120, pix_fmt="gray")
+        for time in 0, 1, 2, 3, 5, 6, 7:
+            picture = av.VideoFrame.from_ndarray(np.uint8(255 * (frame(time) > 0)), "gray")
+            picture.pts = time
+            video.mux(stream.encode(picture))
+        video.mux(stream.encode())
+    found = tracked(tmp_path, tmp_path / "a.mkv", "--pixel-size", "0.5mm")
+    assert found["time"].tolist() == pytest.approx(found["frame"] / 10) and 4 not in set(found["frame"])
+    assert found["vx"].abs().tolist() == pytest.approx([8] * 14, abs=0.1)
+    assert shown(tmp_path)["speed (mm/s)"] == [40, 40]
+
+
+def test_the_speed_is_that_along_the_path(tmp_path):
+    turns = np.arange(61) * 2 * np.pi / 60
+    points = pd.DataFrame({"frame": range(61), "x": 30 * np.cos(turns), "y": 30 * np.sin(turns)})
+    points.to_csv(tmp_path / "a.csv", index=False)
+    tracked(tmp_path, tmp_path / "a.csv")
+    columns = shown(tmp_path)
+    assert columns["path length (units)"] == pytest.approx([60 * np.pi], rel=0.02)
+    assert columns["speed (units/frame)"] == pytest.approx([np.pi], rel=0.02)
 
 
 def test_missing_empty_and_broken_frames_count_as_time(tmp_path, frames):

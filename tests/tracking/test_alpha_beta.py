@@ -36,15 +36,17 @@ def test_no_gains_with_as_little_noise_follow_better_than_the_default(alpha):
 
 @pytest.mark.parametrize("steering", [0.001, 0.1, 10.0])
 def test_the_linkers_filter_settles_on_the_optimal_locus(steering):
-    motion = Motion(1.0, 0.0, steering, 25.0, 0.01, 0.0, 0.0, 0.0)
+    motion = Motion(1.0, 0.0, steering, 25.0, 0.01, 0.0, 0.0, 0.0, 0.0, axes=2.0)
     alpha, beta = motion.settled_gains()
     assert beta == pytest.approx(AlphaBeta(alpha).beta)
 
     frames = np.arange(400.0)
-    points = np.column_stack([3 * frames + np.sin(frames), np.cos(frames / 9), frames])
+    points = np.column_stack([3 * frames + np.sin(frames), np.cos(frames / 9), 0 * frames, frames])
     links = Links.empty(400)._replace(before=np.arange(400) - 1)
     follow(points, *links, (0, 400), motion)
-    assert links.states[-1, :4] == pytest.approx(np.hstack(AlphaBeta(alpha).smooth(points[:, :2]))[-1])
+    assert links.states[-1, [0, 1, 3, 4]] == pytest.approx(
+        np.hstack(AlphaBeta(alpha).smooth(points[:, :2]))[-1]
+    )
 
 
 def test_a_missed_sample_is_coasted():

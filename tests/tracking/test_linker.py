@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from motions import brownian, gaussian, observe, traffic, wrong_links
 
-from shapesight.pipelines.track.detections import as_sightings
+from shapesight.pipelines.track.detections import as_detections
 from shapesight.pipelines.track.run import track
 from shapesight.tracking import linker
 from shapesight.tracking.linker import Linker
@@ -19,7 +19,7 @@ def rng():
 
 @pytest.fixture
 def small_windows(monkeypatch):
-    monkeypatch.setattr(linker, "_WINDOW_SIGHTINGS", 300)
+    monkeypatch.setattr(linker, "_WINDOW_DETECTIONS", 300)
     monkeypatch.setattr(linker, "_WINDOW_FRAMES", 8)
 
 
@@ -99,6 +99,29 @@ def test_sizes_tell_apart_objects_that_positions_cannot(rng):
     )
 
 
+@pytest.mark.parametrize(("step", "noise", "plane"), [(1, 0.2, 1e-6), (1, 3, 1e-6), (1, 0.2, 8)])
+def test_depth_tells_apart_objects_that_lie_above_one_another(rng, step, noise, plane):
+    table = observe(rng, brownian(rng, 200, 30, spacing=6), 0.2)
+    depths = rng.uniform(0, 300, 200) + rng.normal(0, step, (30, 200)).cumsum(axis=0)
+    seen = depths[table["frame"], table["truth"]] + rng.normal(0, noise, len(table))
+    found = track(table.assign(z=plane * np.round(seen / plane)))
+    assert wrong_links(table, found["track"]) < wrong_links(table, track(table)["track"]) / 5
+    assert np.abs(found["z_smooth"] - found["z"]).median() < 1 + noise + plane / 2
+
+
+def test_a_step_in_depth_counts_towards_the_limit_and_has_a_velocity(small_windows):
+    points = {
+        "frame": np.arange(400),
+        "x": 3.0 * np.arange(400),
+        "y": np.zeros(400),
+        "z": 4.0 * np.arange(400),
+    }
+    assert track(points, max_distance=4.9)["track"].max() == 400
+    found = track(points, max_distance=5.1)
+    assert found["track"].max() == 1 and found["vz"].to_numpy() == pytest.approx(4, abs=1e-3)
+    assert "vz" not in track(points | {"z": np.ones(400)})
+
+
 def test_daughters_get_new_tracks_and_name_their_parent(rng):
     found = track(motions.SCENES["dividing cells"](rng))
     tracks = found.groupby("track")[["parent", "truth"]].first()
@@ -127,7 +150,7 @@ def test_the_estimates_follow_a_change_in_the_motion(rng, small_windows):
 def test_frames_one_at_a_time_give_the_same_rows_as_all_at_once(rng, small_windows):
     table = observe(rng, traffic(rng, 30), 0.5, 0.05)
     stream = Linker(None, None)
-    blocks = [block for _, rows in table.groupby("frame") for block in stream.add(as_sightings(rows, ""))]
+    blocks = [block for _, rows in table.groupby("frame") for block in stream.add(as_detections(rows, ""))]
     found = pd.concat(map(pd.DataFrame, [*blocks, stream.finish()]), ignore_index=True)
     pd.testing.assert_frame_equal(found, track(table)[found.columns])
 
@@ -138,7 +161,7 @@ def test_memory_does_not_grow_with_the_number_of_frames(rng, small_windows):
         if frame == 20:
             tracemalloc.start()
         places = places + gaussian(rng, 100)
-        stream.add(as_sightings({"frame": [frame] * 100, "x": places.real, "y": places.imag}, ""))
+        stream.add(as_detections({"frame": [frame] * 100, "x": places.real, "y": places.imag}, ""))
         held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert max(held[-40:]) < 1.5 * max(held[:80])

@@ -23,9 +23,9 @@ def test_assignment_gains_as_much_as_the_dense_optimum(whole):
 
 def test_candidates_are_the_nearest_twelve_inside_each_gate():
     rng = np.random.default_rng(1)
-    points = np.vstack([rng.uniform(-50, 50, (300, 2)), [[1e9, -1e9]]])
-    gates = np.column_stack([rng.uniform(-60, 60, (200, 2)), rng.exponential(8, 200)])
+    points = np.vstack([rng.uniform(-50, 50, (300, 3)) * [1, 1, 0.1], [[1e9, -1e9, 0]]])
+    gates = np.column_stack([rng.uniform(-60, 60, (200, 2)), rng.normal(0, 2, 200), rng.exponential(8, 200)])
     rows, columns = candidates(gates, points)
-    for row, distances in enumerate(cdist(gates[:, :2], points)):
+    for row, distances in enumerate(cdist(gates[:, :3], points)):
         nearest = np.argsort(distances)[:12]
-        assert set(columns[rows == row]) == set(nearest[distances[nearest] <= gates[row, 2]])
+        assert set(columns[rows == row]) == set(nearest[distances[nearest] <= gates[row, 3]])

@@ -1,22 +1,25 @@
 """``shapesight track``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from shapesight.cli import console
-from shapesight.cli import options as shared
+from shapesight.cli import console, options
+from shapesight.engine.resources import Resources
+from shapesight.pipelines.settings import FindingSettings, NamingSettings, SizeSettings
 
 
+@options.with_settings(NamingSettings, SizeSettings, FindingSettings, Resources)
 def command(
     inputs: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FRAMES|POINTS", help="A folder of frames, a TIFF stack, or a CSV file of frame, x, y."
+            metavar="FRAMES|POINTS",
+            help="A folder of frames, a stack, a video, or a CSV file of frame, x, y.",
         ),
     ],
-    output: shared.OutputFolder,
+    output: options.OutputFolder,
     max_distance: Annotated[
         float | None, typer.Option(metavar="L", help="No object moves farther in one frame (pixels).")
     ] = None,
@@ -24,16 +27,8 @@ def command(
         int | None,
         typer.Option(metavar="N", help="The most frames that an object may go unseen (default: 3)."),
     ] = None,
-    no_report: shared.NoReport = False,
-    examples: shared.Examples = None,
-    model: shared.Model = None,
-    min_size: shared.MinSize = None,
-    max_size: shared.MaxSize = None,
-    labels: shared.Labels = False,
-    polarity: shared.Polarity = "auto",
-    channel: shared.Channel = None,
-    threshold: shared.Threshold = None,
-    split: shared.Split = None,
+    no_report: options.NoReport = False,
+    **settings: Any,
 ) -> None:
     """Link points, or the objects of frames, into tracks.
 
@@ -43,18 +38,22 @@ def command(
 
     Example: `shapesight track frames -o out`
     """
-    options = dict(locals())
     from shapesight.pipelines.track.run import REPORT, TABLE, track_files
 
-    with console.progress() as batch:
-        totals = track_files(report=not options.pop("no_report"), batch=batch, **options)
-    tracks, sightings = (
-        console.counted(totals["tracks"], "track"),
-        console.counted(totals["sightings"], "sighting"),
-    )
+    with console.progress() as progress:
+        totals = track_files(
+            inputs,
+            output,
+            max_distance=max_distance,
+            max_gap=max_gap,
+            report=not no_report,
+            progress=progress,
+            **settings,
+        )
+    tracks = console.counted(totals["tracks"], "track")
     console.finish(
-        batch,
-        f"{tracks} from {sightings}",
+        progress,
+        f"{tracks} from {console.counted(totals['sightings'], 'detection')}",
         f"Table:  {output / TABLE}",
         *[f"Report: {output / REPORT}"] * (not no_report),
     )

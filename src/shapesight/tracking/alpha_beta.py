@@ -70,7 +70,7 @@ class AlphaBeta:
         """
         series = np.array(positions, np.float64, ndmin=1)
         if np.isnan(series[:1]).any():
-            raise InputError("the first position is NaN; start the series at the first sighting")
+            raise InputError("the first position is NaN; start the series at the first detection")
         smoothed, steps = series.copy(), np.zeros_like(series)
         for index in range(1, len(series)):
             predicted = smoothed[index - 1] + steps[index - 1]

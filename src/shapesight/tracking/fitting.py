@@ -1,4 +1,4 @@
-"""Estimating the objects' habits from their sightings, by linking and fitting in turn."""
+"""Estimating the motion parameters from the detections, by linking and fitting in turn."""
 
 from dataclasses import replace
 from itertools import pairwise, product
@@ -7,125 +7,160 @@ import numpy as np
 
 from shapesight.core.types import Floats
 from shapesight.relations.nearest import nearest_others
-from shapesight.tracking.motion import AGE, ORIGIN, Motion, follow
-from shapesight.tracking.shifts import common_step, usual_step
-from shapesight.tracking.sweep import UNTRIED, Detections, Links, MotionParameters, look_ahead, sweep
+from shapesight.tracking.motion import AGE, FRAME, ORIGIN, UNTRIED, Motion, Z, follow
+from shapesight.tracking.shifts import FramePairs, common_step, misses, usual_step
+from shapesight.tracking.sweep import Detections, Links, MotionParameters, look_ahead, sweep
 
-_SAMPLE = 4000  # Detections enough to fit eight numbers.
+_SAMPLE = 2000  # Detections enough to fit the motion,
+_TRIAL = 1000  # to choose its kind,
+_WIDE = 4000  # and to keep the same objects in view when they all drift fast.
 _FITTED = 6  # The leading fields of Motion, which are searched for on a log scale.
 
 
-def first_habits(sightings: Detections, max_gap: int, limit: float) -> MotionParameters:
+def weigh_depth(detections: Detections) -> float:
+    """What to multiply z by, so that it is no noisier than x and y; 0 if all lie at one depth.
+
+    Depth is often measured less finely, or counted in planes.
+    """
+    if not np.ptp(detections.points[:, Z]):
+        return 0.0
+    pairs, weight = _pairs(_frames(_sample(detections, _SAMPLE))), 1.0
+    depths = np.unique(detections.points[:, Z])
+    for _ in range(3 if pairs else 0):
+        scale = np.array([1, 1, weight, 1])
+        steps = misses([(early * scale, late * scale) for early, late in pairs], np.zeros(3)) / scale[:3]
+        x, y, z = np.median(np.abs(steps - np.median(steps, axis=0)), axis=0)
+        weight = float(np.clip((x + y) / 2 / max(z, np.diff(depths).min() / 3), 1e-3, 1))
+    return weight
+
+
+def estimate_parameters(
+    detections: Detections, max_gap: int, limit: float, depth_weight: float
+) -> MotionParameters:
     """Try several kinds of motion on a sample, and keep the one that explains it best."""
-    sample = _sample(sightings)
-    frames = [sample.points[start:stop] for start, stop in pairwise(sample.bounds())]
-    pairs = list(pairwise(frames))[:: max(1, len(frames) // 8)]
-    step = usual_step(pairs, np.zeros(2))
-    spacing = _spacing(frames[:: max(1, len(frames) // 8)], step)
+    sample, axes = _sample(detections, _WIDE), 3.0 if depth_weight else 2.0
+    frames = _frames(sample)
+    pairs, still = _pairs(frames), np.zeros(3)
+    step = usual_step(pairs, still)
+    spacing = _spacing(frames[:: max(1, len(frames) // 8)], step, axes)
     step = min(max(step, spacing / 1000), limit)
     drift = common_step(pairs, spacing)
-    guesses = [_guess(step, 0.6, 0.05, np.zeros(2)), _guess(2 * step, 0.0, 0.8, np.zeros(2))]
-    if np.hypot(*drift) > spacing / 4:
-        guesses.append(_guess(max(usual_step(pairs, drift), spacing / 1000), 0.3, 0.3, drift))
+    guesses = [_guess(step, 0.6, 0.05, still, axes), _guess(2 * step, 0.0, 0.8, still, axes)]
+    if np.linalg.norm(drift) > spacing / 4:
+        guesses.append(_guess(max(usual_step(pairs, drift), spacing / 1000), 0.3, 0.3, drift, axes))
+    else:
+        sample = _sample(sample, _TRIAL)
     onward = np.tile(8.0 / np.arange(1, max_gap + 2) ** 2, (3, 1))
-    fresh = np.full(3, 0.1 / spacing**2)
-    unknown = np.ones(sightings.looks.shape[1])
+    fresh = np.full(3, 0.1 / spacing**axes)
+    unknown = np.ones(detections.features.shape[1])
     trials = [
-        _settle(sample, MotionParameters(guess, spacing, onward, fresh, unknown, unknown, limit))
+        _settle(
+            sample,
+            MotionParameters(guess, spacing, onward, fresh, unknown, unknown, limit, depth_weight or 1.0),
+        )
         for guess in guesses
     ]
     # Diffusion takes the gains off the optimal locus, and has to earn that.
     return max(trials, key=lambda trial: trial[0] - 0.01 * len(sample) * (trial[1].motion.diffusion > 0))[1]
 
 
-def have_changed(habits: MotionParameters, links: Links) -> bool:
-    """Whether these habits left many sightings without a track, or far more than where they were fitted."""
-    usual = habits.fresh[UNTRIED] * habits.spacing**2
+def have_changed(parameters: MotionParameters, links: Links) -> bool:
+    """Whether many detections were left without a track, or far more than where the fit was made."""
+    usual = parameters.fresh[UNTRIED] * parameters.room
     return bool(np.mean(links.states[:, AGE] == 0) > min(2 * usual + 0.02, 0.4))
 
 
-def refit(sightings: Detections, links: Links, habits: MotionParameters) -> MotionParameters:
-    """The habits that these links show."""
-    onward, fresh = _rates(sightings, links, habits.onward.shape[1])
-    habits = replace(habits, onward=onward, fresh=fresh / habits.spacing**2)
+def refit(detections: Detections, links: Links, parameters: MotionParameters) -> MotionParameters:
+    """The parameters that these links show."""
+    onward, fresh = _rates(detections, links, parameters.onward.shape[1])
+    parameters = replace(parameters, onward=onward, fresh=fresh / parameters.room)
     # Whole tracks, in a scrambled order.
     rows = np.sort(np.argsort(links.states[:, ORIGIN] * 0.6180339887 % 1, kind="stable")[:_SAMPLE])
-    sample, before = sightings[rows], links.before[rows]
+    sample, before = detections[rows], links.before[rows]
     before = np.where(before < 0, -1, np.searchsorted(rows, before))
     linked = np.flatnonzero(before >= 0)
     if not len(linked):
-        return habits
+        return parameters
     steps = sample.points[linked] - sample.points[before[linked]]
-    drift = steps[:, :2].sum(axis=0) / steps[:, 2].sum()
-    motion = habits.motion._replace(drift_x=float(drift[0]), drift_y=float(drift[1]))
-    least = (np.median(np.hypot(*steps[:, :2].T)) / 100) ** 2 + (habits.spacing / 1e4) ** 2
-    looks = np.ma.masked_invalid(sample.looks)
-    changes, spreads = _look_scales(looks[linked] - looks[before[linked]], looks - np.roll(looks, 1, axis=0))
+    motion = parameters.motion.with_drift(steps[:, :FRAME].sum(axis=0) / steps[:, FRAME].sum())
+    least = (np.median(np.linalg.norm(steps[:, :FRAME], axis=1)) / 100) ** 2 + (parameters.spacing / 1e4) ** 2
+    changes, spreads = parameters.changes, parameters.spreads
+    if len(changes):
+        features = np.ma.masked_invalid(sample.features)
+        along, between = features[linked] - features[before[linked]], features - np.roll(features, 1, axis=0)
+        changes, spreads = _feature_scales(along, between)
     motion = _likeliest(sample.points, Links.empty(len(rows))._replace(before=before), motion, least)
-    return replace(habits, motion=motion, changes=changes, spreads=spreads)
+    return replace(parameters, motion=motion, changes=changes, spreads=spreads)
 
 
-def _sample(sightings: Detections) -> Detections:
-    """A few thousand sightings that lie together, in place and in time, from the middle frames."""
-    bounds = sightings.bounds()
-    count = int(np.clip(_SAMPLE * len(bounds) // len(sightings), 12, 64))
-    first = max(0, int(np.searchsorted(bounds, len(sightings) // 2)) - count // 2)
+def _sample(detections: Detections, size: int) -> Detections:
+    """So many detections that lie together, in place and in time, from the middle frames."""
+    bounds = detections.bounds()
+    count = int(np.clip(size * len(bounds) // len(detections), 12, 64))
+    first = max(0, int(np.searchsorted(bounds, len(detections) // 2)) - count // 2)
     first = max(0, min(first, len(bounds) - 1 - count))
-    stretch = sightings[bounds[first] : bounds[min(first + count, len(bounds) - 1)]]
-    if len(stretch) <= _SAMPLE:
+    stretch = detections[bounds[first] : bounds[min(first + count, len(bounds) - 1)]]
+    if len(stretch) <= size:
         return stretch
-    places = stretch.points[:, :2]
+    places = stretch.points[:, :FRAME]
     distances = np.abs(places - np.median(places, axis=0)).max(axis=1)
-    return stretch[np.sort(np.argpartition(distances, _SAMPLE)[:_SAMPLE])]
+    return stretch[np.sort(np.argpartition(distances, size)[:size])]
 
 
-def _spacing(frames: list[Floats], step: float) -> float:
-    distances = np.concatenate([nearest_others(frame[:, :2], 1)[0].ravel() for frame in frames])
+def _frames(detections: Detections) -> list[Floats]:
+    return [detections.points[start:stop] for start, stop in pairwise(detections.bounds())]
+
+
+def _pairs(frames: list[Floats]) -> FramePairs:
+    return list(pairwise(frames))[:: max(1, len(frames) // 8)]
+
+
+def _spacing(frames: list[Floats], step: float, axes: float) -> float:
+    distances = np.concatenate([nearest_others(frame[:, : int(axes)], 1)[0].ravel() for frame in frames])
     if 2 * np.count_nonzero(distances) > sum(map(len, frames)):
-        # Among points strewn at random, the median distance to the nearest is 0.47 spacings.
-        return float(np.median(distances[distances > 0])) / 0.47
-    return max(float(np.ptp(np.concatenate(frames)[:, :2], axis=0).max()), 20 * step) or 1.0
+        # Among points strewn at random, the median distance to the nearest is 0.47 spacings; in space, 0.55.
+        return float(np.median(distances[distances > 0])) / (0.47 if axes == 2 else 0.55)
+    return max(float(np.ptp(np.concatenate(frames)[:, :FRAME], axis=0).max()), 20 * step) or 1.0
 
 
-def _guess(step: float, diffusion: float, speed: float, drift: Floats) -> Motion:
+def _guess(step: float, diffusion: float, speed: float, drift: Floats, axes: float) -> Motion:
     square = step**2
-    return Motion(
-        square / 200, diffusion * square, speed * square / 200, speed * square, 0.02, 0.02, *drift.tolist()
-    )
+    variances = square / 200, diffusion * square, speed * square / 200, speed * square
+    return Motion(*variances, 0.02, 0.02, 0.0, 0.0, 0.0, axes).with_drift(drift)
 
 
-def _settle(sample: Detections, habits: MotionParameters) -> tuple[float, MotionParameters]:
+def _settle(sample: Detections, parameters: MotionParameters) -> tuple[float, MotionParameters]:
     """Link and fit in turn. Also returns the log likelihood that the sample ends with."""
     score = -np.inf
     for _ in range(8):
-        links = sweep(sample, habits)
-        links = sweep(sample, habits, look_ahead(sample, habits, links))
-        habits = refit(sample, links, habits)
-        follow(sample.points, *links, (0, len(sample)), habits.motion)
-        earlier, score = score, _log_likelihood(sample, links, habits.spacing)
+        links = sweep(sample, parameters)
+        links = sweep(sample, parameters, look_ahead(sample, parameters, links))
+        parameters = refit(sample, links, parameters)
+        follow(sample.points, *links, (0, len(sample)), parameters.motion)
+        earlier, score = score, _log_likelihood(sample, links, parameters.room)
         if score < earlier + 0.01 * len(sample):
             break
-    return score, habits
+    return score, parameters
 
 
-def _log_likelihood(sample: Detections, links: Links, spacing: float) -> float:
+def _log_likelihood(sample: Detections, links: Links, room: float) -> float:
     """Of the steps, of the places where tracks start, and of the choices to go on, skip or end."""
     linked = links.before >= 0
     gaps = np.where(linked, sample.frames - sample.frames[links.before], 0)
     counts = np.unique(gaps, return_counts=True)[1]
     starts = len(sample) - np.count_nonzero(linked)
-    births = starts * (np.log(starts / len(sample) / spacing**2) - 1)
+    births = starts * (np.log(starts / len(sample) / room) - 1)
     return float(np.log(links.likelihoods).sum() + births + counts @ np.log(counts / len(sample)))
 
 
-def _rates(sightings: Detections, links: Links, gaps: int) -> tuple[Floats, Floats]:
+def _rates(detections: Detections, links: Links, gaps: int) -> tuple[Floats, Floats]:
     """``MotionParameters.onward``, and ``MotionParameters.fresh`` for a spacing of 1.
 
     Detections are either clutter, seen once, or belong to objects that end at a steady rate. Clutter
     forms short tracks by chance, so only longer ones are trusted to show that rate.
     """
-    frames, after, ages = sightings.frames, links.after, links.states[:, AGE]
-    proof = min(3, (len(sightings.bounds()) - 2) // 2)
+    frames, after, ages = detections.frames, links.after, links.states[:, AGE]
+    proof = min(3, (len(detections.bounds()) - 2) // 2)
     # A track that stops with the frames has not ended.
     tried = np.flatnonzero((ages >= proof) & (frames < frames[-1]))
     skipped = np.where(after[tried] < 0, gaps, frames[after[tried]] - frames[tried] - 1).astype(np.int64)
@@ -144,8 +179,8 @@ def _rates(sightings: Detections, links: Links, gaps: int) -> tuple[Floats, Floa
     return onward, (births + np.array([clutter / ending, 0, clutter])) / len(frames)
 
 
-def _look_scales(along: np.ma.MaskedArray, between: np.ma.MaskedArray) -> tuple[Floats, Floats]:
-    """The standard deviation of each look's differences along tracks, and between them."""
+def _feature_scales(along: np.ma.MaskedArray, between: np.ma.MaskedArray) -> tuple[Floats, Floats]:
+    """The standard deviation of each feature's differences along tracks, and between them."""
     spreads = np.maximum(1.25 * np.abs(between).mean(axis=0).filled(0), 1e-9)
     changes = [
         1.5 * np.median(np.abs(column.compressed())) if column.count() else np.inf for column in along.T

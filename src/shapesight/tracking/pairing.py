@@ -10,7 +10,7 @@ _MOST = 12  # The candidates kept for one gate: the nearest.
 
 @kernel
 def candidates(gates: Floats, points: Floats) -> tuple[Ints, Ints]:
-    """Pairs of a gate ``x, y, radius`` and a point inside it, as two arrays of rows, ordered by gate."""
+    """Pairs of a gate ``x, y, z, radius`` and a point inside it, as two arrays of rows, by gate."""
     rows, columns = np.empty(len(gates) * _MOST, np.int64), np.empty(len(gates) * _MOST, np.int64)
     squares = np.empty(_MOST)
     # The grid wraps round, so that a stray point far away costs no memory and crowds no cell.
@@ -19,7 +19,7 @@ def candidates(gates: Floats, points: Floats) -> tuple[Ints, Ints]:
         side *= 2
     cell = 1e-300
     for row in range(len(gates)):
-        cell += gates[row, 2] / len(gates)
+        cell += gates[row, 3] / len(gates)
     heads, chain = np.empty(side * side, np.int64), np.empty(len(points), np.int64)
     for slot in range(side * side):
         heads[slot] = -1
@@ -29,7 +29,7 @@ def candidates(gates: Floats, points: Floats) -> tuple[Ints, Ints]:
 
     first = 0
     for row in range(len(gates)):
-        x, y, radius = gates[row, 0], gates[row, 1], gates[row, 2]
+        x, y, z, radius = gates[row, 0], gates[row, 1], gates[row, 2], gates[row, 3]
         left, top = _cell(x - radius, cell), _cell(y - radius, cell)
         right, bottom = _cell(x + radius, cell), _cell(y + radius, cell)
         size = 0
@@ -38,6 +38,7 @@ def candidates(gates: Floats, points: Floats) -> tuple[Ints, Ints]:
                 point = heads[(down & side - 1) * side + (across & side - 1)]
                 while point >= 0:
                     square = (points[point, 0] - x) ** 2 + (points[point, 1] - y) ** 2
+                    square += (points[point, 2] - z) ** 2
                     if square <= radius * radius and size < _MOST:
                         rows[first + size], columns[first + size], squares[size] = row, point, square
                         size += 1

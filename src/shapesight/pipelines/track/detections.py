@@ -1,132 +1,90 @@
-"""What is to be tracked, block by block: the rows of a table of points, or the objects of frames."""
+"""What is to be tracked, block by block, and how the rows of a table of points become that."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
-from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from shapesight.core.errors import InputError
-from shapesight.core.picture import Picture
-from shapesight.core.pool import imap
-from shapesight.core.types import Array, Floats, Ints
-from shapesight.engine.batch import Batch, Failure, attempt
-from shapesight.io.pictures import open_pictures
+from shapesight.core.types import Array, Floats
 from shapesight.io.tables import Table
-from shapesight.pipelines.scan.job import Job
-from shapesight.pipelines.scan.scenes import scene_objects
+from shapesight.tracking.motion import FRAME
 from shapesight.tracking.sweep import Detections
 
 POINT_COLUMNS = "x", "y", "frame"
-ALIASES = {"t": "frame", "slice": "frame", "position_x": "x", "position_y": "y"}
 
-_LOOKS = "area", "eccentricity", "solidity", "intensity_mean"
+_DEPTHS = "z", "position_z", "slice"  # A slice is the frame, unless there is a frame too.
+_TIMES = "time", "position_t", "t"
+ALIASES = {
+    **{key: key for key in (*_DEPTHS, *_TIMES)},  # So that a unit in their headings is known for one.
+    **{"t": "frame", "slice": "frame", "position_x": "x", "position_y": "y"},
+}
+
+_FEATURES = "area", "eccentricity", "solidity", "intensity_mean"
 _FARTHEST = 1e15
-_MOST_DROPPED = 10
 
 
 class DetectionBlock(NamedTuple):
-    """Rows of the output as they came, and what the linker needs of them."""
+    """Rows of the output as they came, and what the linker needs of them. No track joins two ``series``."""
 
     columns: dict[str, Array]
-    sightings: Detections
+    detections: Detections
+    series: int = 0
 
 
 def table_block(table: Table) -> DetectionBlock:
     """A file's rows. Their cells pass through as text, apart from the three that are needed."""
     numbers = {"x": table.numbers("x"), "y": table.numbers("y"), "frame": table.integers("frame")}
-    for key in filter(table.__contains__, _LOOKS):
-        numbers[key] = np.full(len(table), np.nan)
-        with suppress(InputError):  # A column that only shares the name is no reason to stop.
-            numbers[key] = table.numbers(key, allow_empty=True)
+    if (depth := next(filter(table.__contains__, _DEPTHS), None)) and np.isfinite(
+        _optional(table, depth)
+    ).any():
+        numbers["z"] = table.numbers(depth)
+    numbers |= {key: _optional(table, key) for key in _FEATURES if key in table}
     columns = {}
     for key, heading in table.headings.items():
         if key in POINT_COLUMNS:
             columns[key] = numbers[key]
         else:
             columns[heading] = table.text(key)
-    return DetectionBlock(columns, as_sightings(numbers, table.path))
+    return DetectionBlock(columns, as_detections(numbers, table.path))
 
 
-def as_sightings(table: Mapping[str, Any], label: str) -> Detections:
-    """From a dict or a DataFrame with ``frame``, ``x`` and ``y``, and any measures of size and shape."""
+def table_times(table: Table) -> tuple[Floats, str]:
+    """The time of each row and its unit, if the table states both; else NaN and no unit."""
+    key = next((key for key in _TIMES if key in table and key in table.units), None)
+    return (np.full(len(table), np.nan), "") if key is None else (_optional(table, key), table.units[key])
+
+
+def _optional(table: Table, key: str) -> Floats:
+    with suppress(InputError):  # A column that only shares the name is no reason to stop.
+        return table.numbers(key, allow_empty=True)
+    return np.full(len(table), np.nan)
+
+
+def as_detections(table: Mapping[str, Any], label: str) -> Detections:
+    """From a dict or a DataFrame with ``frame``, ``x``, ``y``, and any ``z``, sizes and shapes."""
     if missing := [name for name in POINT_COLUMNS if name not in table]:
         raise InputError(f"{label}: no column {', '.join(missing)}; needs frame, x, y")
     try:
-        points = np.column_stack([np.asarray(table[name], np.float64) for name in POINT_COLUMNS])
-        looks = [_look(name, np.asarray(table[name], np.float64)) for name in _LOOKS if name in table]
+        x, y, frame = (np.asarray(table[name], np.float64) for name in POINT_COLUMNS)
+        z = np.asarray(table.get("z", ()), np.float64)
+        points = np.column_stack([x, y, np.zeros_like(x) if np.isnan(z).all() else z, frame])
+        measures = [
+            _feature(name, np.asarray(table[name], np.float64)) for name in _FEATURES if name in table
+        ]
+        features = np.column_stack([points[:, :0], *measures])
     except (TypeError, ValueError) as error:
-        raise InputError(f"{label}: needs columns of numbers, of one length ({error})") from error
-    wrong = np.flatnonzero(
-        ~(np.abs(points) < _FARTHEST).all(axis=1) | (points[:, 2] != np.floor(points[:, 2]))
-    )
-    if len(wrong):
-        x, y, frame = points[wrong[0]]
+        raise InputError(f"{label}: needs columns of numbers, all of one length") from error
+    for row in np.flatnonzero(~(np.abs(points) < _FARTHEST).all(axis=1) | (frame != np.floor(frame))):
+        place = ", ".join(f"{value:g}" for value in points[row, : 3 if points[row, 2] else 2])
         raise InputError(
             f"{label}: needs a whole frame number and a place, each below {_FARTHEST:g}; "
-            f"got frame {frame:g} at {x:g}, {y:g}"
+            f"got frame {points[row, FRAME]:g} at {place}"
         )
-    return Detections(points, np.column_stack([points[:, :0], *looks]))
+    return Detections(points, np.ascontiguousarray(features))
 
 
-def _look(name: str, values: Floats) -> Floats:
+def _feature(name: str, values: Floats) -> Floats:
     values = np.where(np.isfinite(values), values, np.nan)
     return np.log(np.where(values > 0, values, np.nan)) if name == "area" else values
-
-
-def read_frames(paths: Sequence[Path], labels: bool, batch: Batch) -> Iterator[tuple[int, Picture]]:
-    """Each page of each file, with its frame number. A file that cannot be read still counts as time."""
-    frame = 0
-    batch.begin("Tracking", len(paths) if len(paths) > 1 else None)
-    for path, dropped in zip(paths, _dropped_before(paths), strict=True):
-        frame += int(dropped)
-        try:
-            for picture in open_pictures(path, labels=labels):
-                yield frame, picture
-                frame += 1
-        except InputError as error:
-            batch.fail(Failure(str(path), str(error)))
-            frame += 1
-        batch.advance()
-
-
-def _dropped_before(paths: Sequence[Path]) -> Ints:
-    """How many files are missing before each, if their names mostly count up by one."""
-    numbers = [float((re.findall(r"[0-9]+", path.stem) or ["nan"])[-1]) for path in paths]
-    skipped = np.diff(numbers, prepend=np.nan) - 1
-    counting = 2 * np.count_nonzero(skipped == 0) >= len(paths) - 1
-    # A longer jump is more likely a clock that has gone from 59 to 00.
-    return np.where(counting & (skipped > 0) & (skipped <= _MOST_DROPPED), skipped, 0).astype(np.int64)
-
-
-def frame_blocks(frames: Iterable[tuple[int, Picture]], job: Job, batch: Batch) -> Iterator[DetectionBlock]:
-    """The measured objects of each frame, found a few frames ahead."""
-    for result in imap(partial(_frame_block, job), _of_one_size(frames)):
-        if isinstance(result, Failure):
-            batch.fail(result)
-        else:
-            yield result
-
-
-def _frame_block(job: Job, numbered: tuple[int, Picture]) -> DetectionBlock | Failure:
-    frame, picture = numbered
-    objects = attempt(lambda _: scene_objects(job, picture), picture.name)
-    if isinstance(objects, Failure):
-        return objects
-    columns = {"frame": np.full(len(objects), frame), **objects.columns}
-    return DetectionBlock(columns, as_sightings(columns, picture.name))
-
-
-def _of_one_size(frames: Iterable[tuple[int, Picture]]) -> Iterator[tuple[int, Picture]]:
-    first = ""
-    for frame, picture in frames:
-        size = f"{picture.width} x {picture.height}"
-        if size != (first := first or size):
-            raise InputError(
-                f"{picture.name or 'the frames'}: frame {frame} is {size} pixels, but the first is {first}; "
-                "frames must all be the same size"
-            )
-        yield frame, picture

@@ -10,7 +10,7 @@ import numpy as np
 
 from shapesight.core.types import Array, Floats
 from shapesight.pipelines.track.detections import DetectionBlock
-from shapesight.tracking.linker import COLUMNS, Linker
+from shapesight.tracking.linker import Linker
 
 Columns = dict[str, Array]
 
@@ -20,31 +20,47 @@ class OutOfOrder(Exception):
 
 
 class Linking:
-    """One run of the linker. Each method gives rows in the order that they came, with ``COLUMNS`` added."""
+    """One run of the linker. Each method gives rows in the order that they came, with its columns added."""
 
     def __init__(self, max_distance: float | None, max_gap: int | None) -> None:
         self._limits = max_distance, max_gap
         self.linker = Linker(*self._limits)
 
     def frames(self, blocks: Iterable[DetectionBlock]) -> Iterator[Columns]:
-        """Link blocks that are ordered by frame. There is at least one block of results."""
-        waiting: deque[Columns] = deque()
-        for columns, sightings in blocks:
-            if len(sightings) or not waiting:
+        """Link blocks that are ordered by frame within each series. There is at least one block of results.
+
+        All have the columns of the first, although files may differ in their channels or their depth.
+        """
+        names: list[str] = []
+        for block in self._linked(blocks):
+            names = names or list(block)
+            yield {name: block.get(name, np.full(len(block["track"]), np.nan)) for name in names}
+
+    def _linked(self, blocks: Iterable[DetectionBlock]) -> Iterator[Columns]:
+        linkers: dict[int, tuple[Linker, deque[Columns]]] = {}
+        for columns, detections, series in blocks:
+            if series not in linkers:
+                linkers[series] = (
+                    Linker(*self._limits, totals=self.linker.totals) if linkers else self.linker,
+                    deque(),
+                )
+            linker, waiting = linkers[series]
+            if len(detections) or not waiting:
                 waiting.append(columns)
-            yield from (_joined(waiting, linked) for linked in self.linker.add(sightings))
-        yield _joined(waiting or deque([{"frame": np.empty(0, np.int64)}]), self.linker.finish())
+            yield from (_joined(waiting, linked) for linked in linker.add(detections))
+        for linker, waiting in linkers.values() or [(self.linker, deque([{"frame": np.empty(0, np.int64)}]))]:
+            yield _joined(waiting, linker.finish())
 
     def stream(self, blocks: Iterator[DetectionBlock]) -> Iterator[Columns]:
         """Link a table, trusting its first block to show the order. Raises OutOfOrder if it did not."""
         first = next(blocks)
-        period = self._period(first.sightings.frames)
+        period = self._period(first.detections.frames)
         self.linker = Linker(*self._limits, period)
 
         def checked() -> Iterator[DetectionBlock]:
-            recent, steps = first.sightings.frames[:0], 0
+            recent, steps = first.detections.frames[:0], 0
             for block in chain([first], blocks):
-                frames = np.concatenate([recent, block.sightings.frames])
+                frames = np.concatenate([recent, block.detections.frames])
                 if (np.diff(frames) < 0).any() or (np.diff(frames) % period).any():
                     raise OutOfOrder
                 recent, steps = np.unique(frames)[-2:], math.gcd(steps, self._period(frames, unknown=0))
@@ -56,13 +72,13 @@ class Linking:
 
     def whole(self, block: DetectionBlock) -> Columns:
         """Link a table in any order."""
-        order = np.argsort(block.sightings.frames, kind="stable")
-        self.linker = Linker(*self._limits, self._period(block.sightings.frames))
-        parts = [*self.linker.add(block.sightings[order]), self.linker.finish()]
+        order = np.argsort(block.detections.frames, kind="stable")
+        self.linker = Linker(*self._limits, self._period(block.detections.frames))
+        parts = [*self.linker.add(block.detections[order]), self.linker.finish()]
         rows = np.empty_like(order)
         rows[order] = np.arange(len(order))
-        linked = {name: np.concatenate([part[name] for part in parts])[rows] for name in COLUMNS}
-        return dict(zip(clear_of_ours(block.columns), block.columns.values(), strict=True)) | linked
+        linked = {name: np.concatenate([part[name] for part in parts])[rows] for name in parts[0]}
+        return dict(zip(clear_of_ours(block.columns, linked), block.columns.values(), strict=True)) | linked
 
     def _period(self, frames: Floats, unknown: int = 1) -> int:
         """Frames numbered 0, 10, 20 follow one another, unless the user counts gaps in those numbers."""
@@ -72,11 +88,11 @@ class Linking:
         return int(np.gcd.reduce(steps)) if len(steps) > 1 else unknown
 
 
-def clear_of_ours(names: Iterable[Any]) -> list[Any]:
+def clear_of_ours(names: Iterable[Any], linked: Columns) -> list[Any]:
     """The names of a user's columns, with ``_given`` added to those that the linker's would replace."""
     names = list(names)
     for index, name in enumerate(names):
-        if name in COLUMNS:
+        if name in linked:
             while name in names:
                 name += "_given"
             names[index] = name
@@ -90,9 +106,14 @@ def _joined(waiting: deque[Columns], linked: Columns) -> Columns:
     while held < count:
         taken.append(waiting.popleft())
         held += len(taken[-1]["frame"])
-    columns = {name: np.concatenate([part[name] for part in taken]) for name in taken[0]}
+    columns = {
+        name: np.concatenate([part.get(name, np.full(len(part["frame"]), np.nan)) for part in taken])
+        for name in taken[0]
+    }
     waiting.appendleft({name: column[count:] for name, column in columns.items()})
     return (
-        dict(zip(clear_of_ours(columns), (column[:count] for column in columns.values()), strict=True))
+        dict(
+            zip(clear_of_ours(columns, linked), (column[:count] for column in columns.values()), strict=True)
+        )
         | linked
     )

@@ -1,32 +1,36 @@
 """Tracking points or the objects of frames: in memory, or into an output folder."""
 
-import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
 
 from shapesight.core.errors import UsageError
-from shapesight.core.picture import Picture
-from shapesight.core.version import VERSION
-from shapesight.engine.batch import Batch, StrictBatch
-from shapesight.io.atomic import write_text
+from shapesight.core.options import takes
+from shapesight.core.pool import imap
+from shapesight.engine.progress import Failure, Progress
+from shapesight.engine.resources import Resources
+from shapesight.engine.runner import Page, Runner, open_runner, run_into
 from shapesight.io.guards import PathLike
 from shapesight.io.inputs import find_inputs
-from shapesight.io.outputs import output_folder
+from shapesight.io.outputs import Outputs, output_folder
 from shapesight.io.pictures import as_picture
-from shapesight.io.tables import read_table, read_table_blocks, table_writer
+from shapesight.io.tables import read_table_blocks, table_writer
+from shapesight.pipelines.record import RECORD, write_run_record
 from shapesight.pipelines.scan.job import Job
-from shapesight.pipelines.settings import ScanSettings
+from shapesight.pipelines.settings import RunOptions, ScanSettings, split_options
 from shapesight.pipelines.track.detections import (
     ALIASES,
     POINT_COLUMNS,
     DetectionBlock,
-    as_sightings,
-    frame_blocks,
-    read_frames,
+    as_detections,
     table_block,
+    table_times,
 )
+from shapesight.pipelines.track.frames import Plane, frame_blocks, measure_plane
 from shapesight.pipelines.track.linking import Columns, Linking, OutOfOrder, clear_of_ours
 from shapesight.report.backdrop import Backdrop
 from shapesight.report.tracks import TrackReport
@@ -34,33 +38,38 @@ from shapesight.report.tracks import TrackReport
 if TYPE_CHECKING:
     import pandas as pd
 
-TABLE, REPORT, _RECORD = "tracks.csv", "report.html", "run.json"
+TABLE, REPORT = "tracks.csv", "report.html"
 _TABLE_SUFFIXES = {".csv", ".tsv", ".txt"}
 _ROWS_AT_ONCE = 50_000
 
 
+@takes(ScanSettings, Resources)
 def track(
-    source: Any, *, max_distance: float | None = None, max_gap: int | None = None, **options: Any
+    source: Any,
+    *,
+    max_distance: float | None = None,
+    max_gap: int | None = None,
+    **options: Unpack[RunOptions],
 ) -> "pd.DataFrame":
     """Link points, or the objects of frames, into tracks. No setting is needed.
 
     Parameters
     ----------
     source
-        Points: a DataFrame, a dict of columns or a CSV file, with ``frame``, ``x`` and ``y`` in any row
-        order. Or frames: a folder, a stack's file, a list of files, or any iterable of arrays.
+        Points: a DataFrame, a dict of columns or a CSV file, with ``frame``, ``x``, ``y`` and any ``z``, in
+        any row order. Or frames: a folder, a stack, a video, a list of files, or any iterable of arrays.
     max_distance : float, optional
         No object moves farther than this in one frame.
     max_gap : int, optional
         The most frames in a row that an object may go unseen; 3 by default.
     **options
-        Those of ``scan``, for finding the objects of frames.
+        Those below, for finding the objects of frames as ``scan`` does.
 
     Returns
     -------
     DataFrame
         The rows and columns that came in, or those of the objects, and ``track``, ``parent``,
-        ``x_smooth``, ``y_smooth``, ``vx`` and ``vy``.
+        ``x_smooth``, ``y_smooth``, ``vx`` and ``vy``; with depth, ``z_smooth`` and ``vz`` too.
 
     Examples
     --------
@@ -70,24 +79,31 @@ def track(
     """
     import pandas as pd
 
-    linking, settings = Linking(max_distance, max_gap), ScanSettings(**options)
+    linking, (settings, resources) = (
+        Linking(max_distance, max_gap),
+        split_options(options, ScanSettings, Resources),
+    )
     if isinstance(source, pd.DataFrame | Mapping):
         _refuse_finding(settings)
-        linked = linking.whole(DetectionBlock({}, as_sightings(source, "the points")))
+        linked = linking.whole(DetectionBlock({}, as_detections(source, "the points")))
         table = pd.DataFrame(source)
-        return table.set_axis(clear_of_ours(table.columns), axis=1).assign(**linked)
-    listed = [source] if isinstance(source, str | os.PathLike) else source
+        return table.set_axis(clear_of_ours(table.columns, linked), axis=1).assign(**linked)
+    listed, paths = [source] if isinstance(source, str | os.PathLike) else source, []
     if isinstance(listed, Sequence) and all(isinstance(path, str | os.PathLike) for path in listed):
         paths = [entry.path for entry in find_inputs(listed)]
         if _is_table(paths, settings):
-            return pd.DataFrame(linking.whole(_whole_table(paths[0])))
-        frames = read_frames(paths, settings.labels, StrictBatch())
-    else:
-        frames = enumerate(as_picture(frame, labels=settings.labels) for frame in source)
-    blocks = linking.frames(frame_blocks(frames, Job.of(settings), StrictBatch()))
-    return pd.concat(map(pd.DataFrame, blocks), ignore_index=True)
+            return pd.DataFrame(linking.whole(next(_table_blocks(paths[0], None, TrackReport("")))))
+    job = Job.of(settings)
+    with open_runner(None, resources) as runner:
+        if paths:
+            pages = runner.pages("Tracking", partial(measure_plane, job), paths, job.read)
+        else:
+            pictures = (as_picture(frame, labels=settings.labels) for frame in source)
+            pages = imap(partial(runner.page, partial(measure_plane, job)), pictures)
+        return pd.concat(map(pd.DataFrame, linking.frames(frame_blocks(pages, paths))), ignore_index=True)
 
 
+@takes(ScanSettings, Resources)
 def track_files(
     inputs: PathLike | Iterable[PathLike],
     output: PathLike,
@@ -95,35 +111,42 @@ def track_files(
     max_distance: float | None = None,
     max_gap: int | None = None,
     report: bool = True,
-    batch: Batch | None = None,
-    **options: Any,
+    progress: Progress | None = None,
+    **options: Unpack[RunOptions],
 ) -> dict[str, int]:
     """Track into an output folder, as the ``track`` command does. Returns the counts of what it found.
 
-    Frames, and a table that is ordered by frame, stream: memory does not grow with their number.
+    Frames, and a table that is ordered by frame, stream: memory does not grow with their number. A run
+    on frames that was stopped goes on from those that it had finished.
     """
-    linking, settings, batch = Linking(max_distance, max_gap), ScanSettings(**options), batch or Batch()
+    linking, (settings, resources) = (
+        Linking(max_distance, max_gap),
+        split_options(options, ScanSettings, Resources),
+    )
     paths = [entry.path for entry in find_inputs(inputs, skip=output)]
-    label = str(paths[0]) + (f" to {paths[-1].name}" if len(paths) > 1 else "")
-    with output_folder(output, "track", paths + settings.files) as out:
-        table, record, page = out.path(TABLE), out.path(_RECORD), out.path(REPORT) if report else None
-        view = TrackReport(label)
-        if _is_table(paths, settings):
-            batch.begin("Tracking")
-            try:
-                _write(table, linking.stream(_table_blocks(paths[0])), view, _every_digit)
-            except OutOfOrder:
-                view = TrackReport(label)
-                _write(table, [linking.whole(_whole_table(paths[0]))], view, _every_digit)
+    job = None if _is_table(paths, settings) else Job.of(settings)
+    outputs, key = (
+        output_folder(output, "track", paths + settings.files),
+        job and [settings.resume_key(), job.identity],
+    )
+    with run_into(outputs, progress, resources, key=key) as (runner, out):
+        for name in [TABLE, RECORD] + [REPORT] * report:
+            out.path(name)
+        title = out.shown(paths[0]) + (f" to {paths[-1].name}" if len(paths) > 1 else "")
+        if job is None:
+            runner.progress.begin("Tracking")
+            view = _track_table(paths[0], linking, out.path(TABLE), title)
         else:
-            frames = _first_shown(read_frames(paths, settings.labels, batch), view)
-            _write(table, linking.frames(frame_blocks(frames, Job.of(settings), batch)), view)
+            view = TrackReport(title)
+            _write(out.path(TABLE), linking.frames(_frame_blocks(paths, job, runner, out, view)), view)
         totals, estimates = linking.linker.totals, linking.linker.estimates()
         given = {"max_distance": max_distance, "max_gap": max_gap, **settings.to_json()}
-        facts = {"version": VERSION, "settings": given, **totals, "estimates": estimates}
-        write_text(record, json.dumps(facts, indent=2) + "\n")
-        if page:
-            view.write(page, totals, estimates)
+        write_run_record(out, given, **totals, estimates=estimates)
+        if report:
+            failures = [
+                Failure(out.shown(each.path), out.scrub(each.message)) for each in runner.progress.failures
+            ]
+            view.write(out.path(REPORT), totals, estimates, failures)
     return totals
 
 
@@ -144,18 +167,52 @@ def _refuse_finding(settings: ScanSettings) -> None:
         )
 
 
-def _whole_table(path: Path) -> DetectionBlock:
-    return table_block(read_table(path, POINT_COLUMNS, aliases=ALIASES))
+def _track_table(path: Path, linking: Linking, target: Path, title: str) -> TrackReport:
+    try:
+        view = TrackReport(title)
+        _write(target, linking.stream(_table_blocks(path, _ROWS_AT_ONCE, view)), view, _every_digit)
+    except OutOfOrder:
+        view = TrackReport(title)
+        _write(target, map(linking.whole, _table_blocks(path, None, view)), view, _every_digit)
+    return view
 
 
-def _table_blocks(path: Path) -> Iterator[DetectionBlock]:
-    return map(table_block, read_table_blocks(path, POINT_COLUMNS, aliases=ALIASES, rows=_ROWS_AT_ONCE))
+def _table_blocks(path: Path, rows: int | None, view: TrackReport) -> Iterator[DetectionBlock]:
+    """A table's rows, so many at a time. ``view`` is told of their units."""
+    for table in read_table_blocks(path, POINT_COLUMNS, aliases=ALIASES, rows=rows):
+        block = table_block(table)
+        view.length_unit = table.units.get("x", "")
+        view.add_times(block.detections.frames, *table_times(table))
+        yield block
 
 
-def _first_shown(frames: Iterable[tuple[int, Picture]], view: TrackReport) -> Iterator[tuple[int, Picture]]:
-    for frame, picture in frames:
-        view.backdrop = view.backdrop or Backdrop.of(picture)
-        yield frame, picture
+def _frame_blocks(
+    paths: Sequence[Path], job: Job, runner: Runner, out: Outputs, view: TrackReport
+) -> Iterator[DetectionBlock]:
+    """The frames' objects, named as in outputs. ``view`` gets the first frame and the units."""
+
+    def shown(pages: Iterable[Page[Plane]]) -> Iterator[Page[Plane]]:
+        for page in pages:
+            if (plane := page.result) is not None:
+                plane.columns["image"] = np.full(len(plane.columns["id"]), out.shown(page.path), object)
+                if view.backdrop is None and page.number == 0:
+                    view.backdrop = Backdrop.of(job.masked(next(job.read(page.path))))
+                    view.length_unit, view.pixel = plane.scale.unit, plane.scale.pixel
+            yield page
+
+    pages = runner.pages("Tracking", partial(measure_plane, job), paths, job.read)
+    block = None
+    for block in frame_blocks(shown(pages), paths):
+        if "time" in block.columns:
+            view.add_times(block.columns["frame"], block.columns["time"], "s")
+        yield block
+    if (
+        block is not None
+        and "z" in block.columns
+        and not block.columns["frame"].any()
+        and len(block.detections)
+    ):
+        runner.progress.note(f"{out.shown(paths[0])} has depths but only one time, so nothing can move.")
 
 
 def _every_digit(block: Columns) -> Columns:
