@@ -30,7 +30,7 @@ def by_picture(source, pictures):
 
 def from_text(name, text, pictures=PICTURES):
     Path(name).parent.mkdir(exist_ok=True)
-    Path(name).write_text(text)
+    Path(name).write_text(text, "utf-8")
     return by_picture(Path(name).parts[0], pictures)
 
 
@@ -94,8 +94,8 @@ def test_a_table_from_a_spreadsheet():
 
 
 def test_letter_case_makes_no_new_class_except_of_a_letter():
-    rows = "".join(f"b.png,{name},1,2,3,4\n" for name in ("Nut", "NUT", "a", "A"))
-    assert from_text("t.csv", HEADER + rows)[B].names.tolist() == ["Nut", "Nut", "a", "A"]
+    rows = "".join(f"b.png,{name},1,2,3,4\n" for name in ("Nut", "NUT", "a", "A", "\u00e9", "e\u0301"))
+    assert from_text("t.csv", HEADER + rows)[B].names.tolist() == ["Nut", "Nut", "a", "A", "\u00e9", "\u00e9"]
 
 
 def test_pictures_of_one_name_are_told_apart_by_their_folders():

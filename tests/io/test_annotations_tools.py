@@ -135,6 +135,11 @@ def test_coco():
     assert truth.ignore.tolist() == [[1, 1, 5, 5]]
 
 
+def test_an_object_in_two_files_of_an_export_counts_once():
+    read("t/instances.json", coco({"bbox": [1, 1, 4, 4]}))
+    assert len(read("t/keypoints.json", coco({"bbox": ["1", "1", "4", "4"], "image_id": 1.0})).boxes) == 1
+
+
 def test_boxes_written_as_polygons_are_no_outlines():
     assert read("t.json", coco({"segmentation": [np.ravel(ring(*BOX)).tolist()]})).outlines is None
 

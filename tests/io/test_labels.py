@@ -88,6 +88,12 @@ def test_grains_between_dark_lines_are_the_objects(read):
     assert areas(read(grains[:-1, :-1]).runs).tolist() == [19 * 19] * 9
 
 
+def test_an_object_may_fill_its_picture_but_for_the_corners(read):
+    block = np.full((20, 20), 7, np.uint8)
+    block[::19, ::19] = 0
+    assert areas(read(block).runs).tolist() == [396]
+
+
 def test_two_values_side_by_side_need_a_polarity(read):
     halves = np.uint8([[1] * 4 + [2] * 4] * 8)
     with pytest.raises(InputError, match="neither surrounds"):

@@ -34,6 +34,9 @@ def points(path, text, **options):
         'x,y\n"1,5",\u22122\n1234,"0,25"\n',
         'x,y\n1.5,-2\n"1,234",2.5E-1\n',
         "Tray 7, left side\n\n,,\n,x,y,\n,1.5,-2,\n,,,\n\n# again\n,x,y,\n,1234,0.25\n",
+        "x,y\n\uff11\uff0e\uff15,-2\n1234,0.25\n```\n",
+        "x (mm),y [mm]\n1.5,-2\n1234,0.25\n",
+        "x,y,note\nX,Y,Note\nmm,(micron),\n1.5,-2,\n1234,0.25,\n",
         "# x   y\n  1.5  -2\n1234\t0.25\n",
     ],
 )

@@ -159,6 +159,9 @@ def _background(picture: Picture, runs: Ints, values: Array, polarity: str) -> i
                 " other. Save it with 0 as the background."
             )
         return 0
+    corners = [side[end] for side in sides[:2] for end in (0, -1)]
+    if corners.count(0) > corners.count(outer):  # One object fills the picture.
+        return 0
     if is_mask or not has_zero:
         return max(outer, 0)
     # Black may be one more colour on white, or the background inside a void margin.

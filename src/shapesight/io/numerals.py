@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
 _SPACES = re.compile("[ '\u00a0\u2009\u2019\u202f](?=\\d{3}(?!\\d))")
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("+"), ord("9") + 1)}
 _OPEN = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a thousand, or a little over one?
 _WRITTEN_WITH = {
     mark: re.compile(rf"[+-]?(\d{{1,3}}([{other}]\d{{3}})+|\d*)([{mark}]\d*)?([eE][+-]?\d+)?")
@@ -13,6 +14,7 @@ _WRITTEN_WITH = {
 
 
 def _tidy(cell: str) -> str:
+    cell = cell if cell.isascii() else cell.translate(_FULL_WIDTH)
     return _SPACES.sub("", cell.strip().removeprefix("'")).replace("\u2212", "-")
 
 

@@ -108,7 +108,9 @@ def _records(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
 
 
 def _is_filler(record: list[str]) -> bool:
-    return not "".join(record).strip() or (record[0].startswith("#") and not "".join(record[1:]).strip())
+    return not "".join(record).strip() or (
+        record[0].startswith(("#", "```")) and not "".join(record[1:]).strip()
+    )
 
 
 def _key(heading: str) -> str:

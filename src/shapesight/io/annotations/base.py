@@ -1,5 +1,6 @@
 """What annotations say about pictures."""
 
+import unicodedata
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -102,6 +103,7 @@ class AnnotatedPages(dict[Page, Annotations]):
 
 def name_key(name: str) -> str:
     """What makes two names the same. Letter case does not count, except in single letters."""
+    name = unicodedata.normalize("NFKC", name)
     return name.casefold() if len(name) > 1 else name
 
 

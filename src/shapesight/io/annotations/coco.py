@@ -20,18 +20,21 @@ def read(path: Path, document: dict[str, Any]) -> Iterator[Entry]:
     with expecting(
         path, "not valid COCO: it needs lists of images, annotations and categories with id and name"
     ):
-        classes = {str(each["id"]): str(each["name"]).strip() for each in document.get("categories") or []}
+        classes = {
+            _id(each["id"]): str(each["name"] if each["name"] is not None else "").strip()
+            for each in document.get("categories") or []
+        }
         images, annotations = list(document["images"]), list(document["annotations"])
         # Some tools set iscrowd on whatever they store as run lengths; a file has more than crowds.
         has_crowds = not all(is_set(each.get("iscrowd")) for each in annotations)
     own = defaultdict(list)
     for number, annotation in enumerate(annotations, 1):
         with expecting(where := f"{path}, annotation {number}", _NEEDS):
-            own[str(annotation["image_id"])].append((where, annotation))
+            own[_id(annotation["image_id"])].append((where, annotation))
     found = {}
     for number, image in enumerate(images, 1):
         with expecting(where := f"{path}, image {number}", "needs id and file_name"):
-            if (key := str(image["id"])) in found:
+            if (key := _id(image["id"])) in found:
                 raise InputError(f"{where}: id {image['id']!r} is used twice")
             marks = partial(_marks, own.pop(key, []), classes, has_crowds)
             size = image.get("width"), image.get("height")
@@ -43,16 +46,21 @@ def read(path: Path, document: dict[str, Any]) -> Iterator[Entry]:
     yield from found.values()
 
 
+def _id(value: object) -> str:
+    """One for 1, 1.0 and "1"."""
+    return str(value).removesuffix(".0")
+
+
 def _marks(
     annotations: list[tuple[str, Any]], classes: dict[str, str], has_crowds: bool, _: Path, size: Size
 ) -> Iterator[Mark]:
     for where, annotation in annotations:
         with expecting(where, _NEEDS):
-            if classes and str(annotation.get("category_id")) not in classes:
+            if classes and _id(annotation.get("category_id")) not in classes:
                 raise InputError(f"{where}: category_id {annotation.get('category_id')!r} is not listed")
             attributes = annotation["attributes"] if isinstance(annotation.get("attributes"), dict) else {}
             mark = _shape(
-                where, classes.get(str(annotation.get("category_id")), ""), annotation, attributes, size
+                where, classes.get(_id(annotation.get("category_id")), ""), annotation, attributes, size
             )
             # CVAT, which always writes "occluded", calls every brushed mask a crowd.
             is_brushed = isinstance(annotation.get("segmentation"), dict) and (
@@ -67,7 +75,7 @@ def _marks(
 def _shape(where: str, name: str, annotation: Any, attributes: dict[str, Any], size: Size) -> Mark:
     segmentation, mark = annotation.get("segmentation"), None
     if isinstance(segmentation, dict):
-        if list(segmentation["size"]) != [size[1], size[0]]:
+        if list(map(float, segmentation["size"])) != [size[1], size[0]]:
             raise InputError(
                 f"{where}: its mask has another size than its picture, which is {size[0]} x {size[1]}"
             )

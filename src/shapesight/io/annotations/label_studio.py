@@ -54,7 +54,10 @@ def _regions(task: dict[str, Any]) -> list[dict[str, Any]] | None:
 
 
 def _marks(task: str, regions: list[dict[str, Any]], _: Path, size: Size) -> Iterator[Mark]:
-    percent = np.array(size) / 100
+
+    def pixels(percentages: Any) -> Array:
+        return (np.array(percentages, float) * size / 100).round(6)
+
     for number, region in enumerate(regions, 1):
         with expecting(
             where := f"{task}, region {number}", "needs a rectangle, ellipse, polygon, point or brush"
@@ -66,16 +69,16 @@ def _marks(task: str, regions: list[dict[str, Any]], _: Path, size: Size) -> Ite
             if "rle" in region:
                 yield entries.bitmap(where, name, _brushed(region["rle"], size))
             elif "points" in region:
-                yield entries.polygons(where, name, [region["points"] * percent])
+                yield entries.polygons(where, name, [pixels(region["points"])])
             else:
-                place, degrees = [region["x"], region["y"]] * percent, region.get("rotation") or 0
+                place, degrees = pixels([region["x"], region["y"]]), float(region.get("rotation") or 0)
                 if "radiusX" in region:
                     yield entries.ellipse(
-                        where, name, place, [region["radiusX"], region["radiusY"]] * percent, degrees
+                        where, name, place, pixels([region["radiusX"], region["radiusY"]]), degrees
                     )
                 elif "height" in region:  # It turns about its first corner.
-                    corners = [place, place + [region["width"], region["height"]] * percent]
-                    yield entries.rectangle(where, name, np.round(corners, 6), degrees, place)
+                    corners = [place, place + pixels([region["width"], region["height"]])]
+                    yield entries.rectangle(where, name, corners, degrees, place)
                 else:
                     yield entries.point(where, name, place)
 

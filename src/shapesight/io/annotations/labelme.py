@@ -37,7 +37,7 @@ def _marks(path: Path, document: dict[str, Any], *_: object) -> Iterator[Mark]:
 
 
 def _shapes(where: str, name: str, shape: dict[str, Any]) -> list[Mark]:
-    kind, points = shape.get("shape_type"), shape["points"]
+    kind, points = str(shape.get("shape_type")).strip().lower(), np.array(shape["points"], float)
     if kind in ("point", "points"):
         return [entries.point(where, name, each) for each in points]
     if kind in ("line", "linestrip"):

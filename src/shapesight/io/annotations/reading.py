@@ -73,7 +73,9 @@ def read_source(source: Source, catalogue: Catalogue, *, strict: bool = False) -
             if stated and all(stated):
                 catalogue.check_size(picture, stated, entry.where)
             if size != UNREADABLE:
-                own.extend(entry.marks(picture, size))
+                # An export may hold one object in two files, as COCO does with and without key points.
+                earlier = {(mark.name, *mark.box) for mark in own}
+                own += [mark for mark in entry.marks(picture, size) if (mark.name, *mark.box) not in earlier]
         pages = checked(marks, {page: catalogue.size(page[0]) for page in marks}, strict=strict)
     pages.remarks += (*remarks, *(f"Passed over {error}." for error in source.errors))
     return pages

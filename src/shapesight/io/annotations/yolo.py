@@ -5,6 +5,7 @@ points, or the corners of a polygon. A confidence may follow.
 """
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -34,9 +35,10 @@ def describe(folder: Path) -> DataSet:
     places = [folder, *folder.absolute().parents[:2]]
     found = DataSet()
     for place in reversed(places):  # The nearest has the last word.
-        for path in sorted(place.glob("*.y*ml"), key=lambda path: path.stem in ("data", "dataset")):
-            found = _from_yaml(path) or found
-        for path in filter(Path.is_file, (place / name for name in reversed(NAME_LISTS))):
+        files = {path.name.lower(): path for path in sorted(place.glob("*.*"))}
+        for name in sorted(files, key=lambda name: name.startswith(("data.", "dataset."))):
+            found = (name.endswith((".yaml", ".yml")) and _from_yaml(files[name])) or found
+        for path in (files[name] for name in reversed(NAME_LISTS) if name in files):
             with expecting(path, "not UTF-8 text"):
                 lines = path.read_text("utf-8-sig").rstrip().splitlines()
             found = found._replace(classes=[line.strip() for line in lines])
@@ -46,12 +48,15 @@ def describe(folder: Path) -> DataSet:
 def _from_yaml(path: Path) -> DataSet | None:
     import yaml
 
-    if b"names" not in (text := path.read_bytes()):
+    try:
+        text = path.read_bytes()
+    except OSError:  # It lies above the data set, and is somebody else's.
         return None
-    with expecting(path, "needs the names of the classes, as a list or by number"):
+    if not any(re.match(rb"[^\w\s#]*names\b", line) for line in text.splitlines()):
+        return None
+    with expecting(path, "needs valid YAML with the names of the classes, as a list or by number"):
         document = yaml.safe_load(text)
-        if (names := document.get("names")) is None:
-            return None
+        names = document["names"]
         if isinstance(names, dict):
             numbered = {int(number): name for number, name in names.items()}
             names = [numbered.get(number, number) for number in range(min(max(numbered), 10**5) + 1)]
