@@ -10,7 +10,7 @@ from scanning import PROGRAM, blocks, disc, photo, run, save, save_batch, table
 
 import shapesight
 
-FILES = ["images.csv", "objects.csv", "report.html", "run.json"]
+FILES = ["distribution.csv", "images.csv", "objects.csv", "report.html", "run.json", "summary.csv"]
 
 
 def written(folder):
@@ -66,7 +66,7 @@ def test_awkward_paths_are_read_and_no_output_overwrites_another(tmp_path):
         save(tmp_path / "in" / name, photo(disc(80, 60, 10 + 3 * index)))
     run("scan", tmp_path / "in", "-o", tmp_path / "in/out", "--format", "csv,labels", "--no-report")
     run("scan", tmp_path / "in", "-o", tmp_path / "in/out", "--format", "csv,labels", "--no-report")
-    assert set(table(tmp_path / "in/out").image) == {str(tmp_path / "in" / name) for name in names}
+    assert set(table(tmp_path / "in/out").image) == set(names)
     assert len(list((tmp_path / "in/out/labels").rglob("*.tif"))) == len(names)
 
 
@@ -101,7 +101,7 @@ def test_a_second_run_removes_stale_outputs_and_records_its_settings(tmp_path):
     run(
         *command, "--no-report", "--pixel-size", "2um", "--no-split", "--channel", "1", "--polarity", "bright"
     )
-    assert written(tmp_path / "out") == ["images.csv", "objects.csv", "run.json"]
+    assert written(tmp_path / "out") == [name for name in FILES if name != "report.html"]
     record = json.loads((tmp_path / "out/run.json").read_text())
     assert record["version"] in run("--version")
     assert record["settings"].items() >= {"pixel_size": "2um", "split": False, "channel": 1}.items()
@@ -113,7 +113,7 @@ def test_a_second_run_removes_stale_outputs_and_records_its_settings(tmp_path):
         (["--pixel-size", "0.25"], "needs a real unit"),
         (["--reference", "23mm"], "coin=23mm"),
         (["--polarity", "light"], "auto, bright, dark"),
-        (["--format", "xlsx"], "geojson"),
+        (["--format", "docx"], "geojson"),
         (["--model", "missing.model"], "missing.model: no such file"),
         (["missing.png"], "missing.png: no such file"),
         (["--bogus"], "--bogus"),

@@ -12,7 +12,7 @@ from scanning import blocks, photo, run, save_batch
 from shapesight.core.errors import ShapesightError
 from shapesight.engine import cluster
 from shapesight.engine.progress import Progress
-from shapesight.io import tiffs
+from shapesight.io import guards
 from shapesight.pipelines.scan.run import scan, scan_files
 
 
@@ -81,7 +81,7 @@ def test_a_worker_may_die_in_mid_run(running, tmp_path, monkeypatch):
 def test_a_large_picture_is_shared_out_in_tiles(running, tmp_path, monkeypatch):
     client, _ = running
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(tiffs, "WINDOWED_BYTES", 1000)
+    monkeypatch.setattr(guards, "WINDOWED_BYTES", 1000)
     image = photo(np.tile(blocks((20, 20, 50, 40), (90, 70, 140, 100)), (6, 7)))
     tifffile.imwrite("scene.tif", image, tile=(256, 256))
     expected = scan("scene.tif").to_pandas()

@@ -9,12 +9,12 @@ from PIL import Image
 from scanning import blocks, disc, photo, save, save_batch, table
 
 from shapesight.core.errors import InputError, UsageError
+from shapesight.detect import finder
 from shapesight.model.file import Model, save_model
 from shapesight.pipelines.demo.tray import draw_tray, save_examples
 from shapesight.pipelines.naming import read_examples
 from shapesight.pipelines.ribbons import teach_ribbons
 from shapesight.pipelines.scan import judging as verdicts
-from shapesight.pipelines.scan import stages
 from shapesight.pipelines.scan.run import scan, scan_files
 
 
@@ -50,6 +50,7 @@ def test_the_library_and_the_command_give_the_same_rows(tray, examples, tmp_path
     save_model(Model(library=read_examples(examples)), tmp_path / "parts.model")
     scan_files(tmp_path / "tray.png", tmp_path / "out", model=tmp_path / "parts.model", report=False)
     expected = scan(tmp_path / "tray.png", examples=examples).to_pandas().replace("", np.nan)
+    expected["image"] = "tray.png"
     pd.testing.assert_frame_equal(
         table(tmp_path / "out").astype(expected.dtypes), expected, check_dtype=False, rtol=1e-5, atol=1e-3
     )
@@ -211,7 +212,7 @@ def test_calls_from_threads_and_after_a_fork_agree(tray):
 
 
 def test_too_many_objects_are_refused(monkeypatch):
-    monkeypatch.setattr(stages, "MAX_OBJECTS", 1)
+    monkeypatch.setattr(finder, "MAX_OBJECTS", 1)
     with pytest.raises(InputError, match="more than 1 objects"):
         scan(blocks((10, 10, 20, 20), (30, 10, 40, 20)))
 

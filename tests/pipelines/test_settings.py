@@ -15,6 +15,7 @@ from shapesight.pipelines.api import FindOptions
     [
         (settings.ScanOptions, [settings.ScanSettings]),
         (settings.FolderOptions, [settings.ScanSettings, settings.OutputSettings, Resources]),
+        (settings.WatchOptions, [settings.ScanSettings, settings.OutputSettings, settings.WatchSettings]),
         (settings.RibbonOptions, [settings.RibbonSettings]),
         (FindOptions, [ss.FindSettings]),
     ],

@@ -36,19 +36,21 @@ def error(text: str) -> None:
 
 
 @contextmanager
-def progress() -> Iterator[Batch]:
+def progress(*, bar: bool = True) -> Iterator[Batch]:
     """A ``Progress`` that names each file as it fails and, on a terminal, shows a bar."""
     with ExitStack() as stack:
-        yield _ShownProgress(stack.enter_context(_bar()) if sys.stderr.isatty() else None)
+        yield _ShownProgress(stack.enter_context(_bar()) if bar and sys.stderr.isatty() else None)
 
 
-def finish(progress: Progress, *summary: str) -> None:
-    """Print the closing summary, a line each, and exit with 1 if an input failed."""
+def finish(progress: Progress, *summary: str, passed: bool | None = None) -> None:
+    """Print the closing summary, a line each. Exit with 1 if an input failed, or else 3 if not ``passed``."""
     for index, line in enumerate(summary):
         say(line, bold=index == 0)
     if progress.failures:
         warn(f"{counted(len(progress.failures), 'input')} failed; see above.")
         raise typer.Exit(1)
+    if passed is False:
+        raise typer.Exit(3)
 
 
 class _ShownProgress(Batch):

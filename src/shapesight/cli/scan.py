@@ -18,8 +18,8 @@ _SHOWN_NAMES, _SHOWN_ODD = 8, 3
 def command(inputs: options.Inputs, output: options.OutputFolder, **settings: Any) -> None:
     """Find, measure and name the objects in pictures, and flag the odd ones.
 
-    Writes objects.csv, images.csv, run.json and report.html. No setting is needed. If it is stopped, the
-    same command goes on from where it was.
+    Writes objects.csv, images.csv, summary.csv and report.html. No setting is needed. If it is stopped,
+    the same command goes on from where it was.
 
     Example: `shapesight scan photos -o out --examples parts --pixel-size 0.25mm`
     """
@@ -47,7 +47,15 @@ def show_summary(progress: Progress, summary: "Summary") -> None:
         missing = [text for found in summary.complexes for text in found["missing"]]
         complexes = console.counted(len(missing), "complex", "complexes")
         lines.append(f"Groups: {complexes}, {sum(map(bool, missing)):,} with parts missing")
+    if summary.spots is not None:
+        lines.append(f"Spots:  {summary.spots:,}")
+    if (tally := summary.inspection) is not None:
+        lines.append(
+            f"Spec:   {'PASS' if summary.passed else 'FAIL'}; {tally.checked - tally.failed:,} of "
+            f"{console.counted(tally.checked, 'object')} and {tally.pictures - tally.pictures_failed:,} of "
+            f"{console.counted(tally.pictures, 'picture')} passed"
+        )
     lines.append(f"Table:  {summary.table}")
     if summary.report:
         lines.append(f"Report: {summary.report}")
-    console.finish(progress, *lines)
+    console.finish(progress, *lines, passed=summary.passed)

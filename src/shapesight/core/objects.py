@@ -1,8 +1,8 @@
 """The table of objects that the stages share."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, Self, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, overload
 
 import numpy as np
 
@@ -18,9 +18,18 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+class Source(NamedTuple):
+    """One picture of a scan: how to open it, its scale, its row of ``images.csv``, and its spots."""
+
+    open: Callable[[], Picture]
+    scale: Scale
+    row: Mapping[str, Any]
+    spots: Mapping[str, Array] | None = None
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Objects:
-    """The objects of one picture, a row each.
+    """The objects of one picture, or of a scan of several, a row each.
 
     ``objects["area"]`` is a column. A mask, a slice or a list of rows gives those objects.
 
@@ -38,7 +47,10 @@ class Objects:
     picture
         The picture that they lie on, if known.
     scale
-        The size of a pixel in the unit of the measured columns. Positions are always in pixels.
+        The size of a pixel in the unit of the measured columns. Positions are always in pixels. With several
+        pictures it is the first one's.
+    sources
+        If they come from ``scan``: each picture, even an empty one, by its ``image`` and ``page``.
     """
 
     runs: Ragged
@@ -47,6 +59,7 @@ class Objects:
     subpixel: bool = False
     picture: Picture | None = None
     scale: Scale = field(default_factory=Scale)
+    sources: Mapping[tuple[str, int], Source] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         counts = {"outlines": len(self.outlines)} | {name: len(each) for name, each in self.columns.items()}
@@ -65,6 +78,7 @@ class Objects:
             first.subpixel,
             first.picture,
             first.scale,
+            sources={place: source for part in parts for place, source in part.sources.items()},
         )
 
     def __len__(self) -> int:
@@ -100,14 +114,48 @@ class Objects:
 
     def flagged(self, flag: str) -> Bools:
         """Which rows carry ``flag`` in their ``flags`` column, a list separated by spaces."""
-        flags = self.columns.get("flags", [""] * len(self))
-        return np.array([flag in text.split() for text in flags], bool)
+        flags = self.columns["flags"].tolist() if "flags" in self.columns else []
+        carries = {text: flag in text.split() for text in set(flags)}
+        if not any(carries.values()):
+            return np.zeros(len(self), bool)
+        return np.fromiter(map(carries.__getitem__, flags), bool, len(self))
 
     def with_flag(self, flag: str, rows: Bools) -> "Objects":
         """A copy in which ``rows`` also carry ``flag``."""
         flags = np.array(self.columns.get("flags", np.full(len(self), "", object)))
-        flags[rows] = [text if flag in text.split() else f"{text} {flag}".lstrip() for text in flags[rows]]
+        before = flags[rows].tolist()
+        after = {text: text if flag in text.split() else f"{text} {flag}".lstrip() for text in set(before)}
+        flags[rows] = np.fromiter(map(after.__getitem__, before), object, len(before))
         return self.with_columns({"flags": flags})
+
+    def by_picture(self, *, empty: bool = True) -> Iterator["Objects"]:
+        """The objects of each picture in turn, with that ``picture`` and its ``scale``.
+
+        A file is opened when its turn comes. Without ``empty``, pictures with no row here are passed over.
+        """
+        if self.picture is not None or not self.sources:
+            yield from [self] if empty or len(self) else []
+            return
+        rows: dict[tuple[str, int], list[int]] = {place: [] for place in self.sources}
+        for row, place in enumerate(zip(self["image"].tolist(), self["page"].tolist(), strict=True)):
+            rows[place].append(row)
+        for place, source in self.sources.items():
+            if empty or rows[place]:
+                own = self[np.array(rows[place], np.int64)]
+                yield replace(own, picture=source.open(), scale=source.scale, sources={place: source})
+
+    def images(self) -> "pd.DataFrame":
+        """The rows of ``images.csv``, for objects from ``scan``. They are not filtered with the objects."""
+        import pandas as pd
+
+        return pd.DataFrame([source.row for source in self.sources.values()])
+
+    def spots(self) -> "pd.DataFrame":
+        """The rows of ``spots.csv``, for objects from ``scan`` with ``spots``."""
+        import pandas as pd
+
+        tables = [pd.DataFrame(dict(source.spots)) for source in self.sources.values() if source.spots]
+        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
     def shape(self, row: int) -> Shape:
         """One object as a figure, in the picture's coordinates."""

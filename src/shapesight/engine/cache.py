@@ -19,10 +19,9 @@ from shapesight.core.errors import InputError
 from shapesight.core.version import VERSION
 from shapesight.engine.records import read_record, write_record
 from shapesight.io.atomic import write_text
+from shapesight.io.pictures import companions
 
 Result = TypeVar("Result")
-
-_SIDECARS = ".aux.xml", ".msk"  # GDAL reads these with a GeoTIFF.
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +77,7 @@ class ResultCache:
         self._used: set[str] = set()
 
     def entry(self, path: Path) -> Entry:
-        states = [file_state(f"{path}{ending}") for ending in ("", *_SIDECARS)]
+        states = list(map(file_state, [path, *companions(path)]))
         name = digest(self._key, states, self._file_key and self._file_key(path))
         self._used.add(name)
         return _DiskEntry(self._folder / name)

@@ -6,6 +6,8 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
 from typing import Any
 
 from shapesight.core.errors import ShapesightError
@@ -13,6 +15,8 @@ from shapesight.core.pool import imap, worker_count, workers
 
 ITEMS_EACH = 100
 """Starting a process takes as long as some thirty small pictures, so it must have many more to do."""
+
+Submit = Callable[[Any], Future[Any]]
 
 _function: Callable[[Any], Any]
 
@@ -34,6 +38,19 @@ def process_map(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterato
         raise ShapesightError(
             "a worker was killed, perhaps for lack of memory; run the command again with fewer workers"
         ) from error
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def background(function: Callable[[Any], Any]) -> Iterator[Submit]:
+    """Calls ``function`` in one other process, which yields to this one. It is killed when the block ends."""
+    from joblib.externals.loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(1, initializer=_start, initargs=(function, os.getpid()))
+    try:
+        pool.submit(os.nice if os.name == "posix" else int, 15)
+        yield lambda item: pool.submit(_call, item)
     finally:
         pool.shutdown(kill_workers=True)
 

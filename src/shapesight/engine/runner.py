@@ -122,9 +122,13 @@ class Runner:
 
     def page(self, work: Work[Result], picture: Picture) -> Page[Result]:
         """Do a picture that is already in memory. A failure is raised."""
-        parts: list[Any] = []
-        result = work(picture, Context(lambda part, _: parts.append(part), self._mapper, self._tile))
-        return Page(Path(picture.name), picture.page, result, parts)
+        return _run_in_memory(work, self._tile, self._mapper, picture)
+
+    def pictures(self, work: Work[Result], pictures: Sequence[Picture]) -> Iterator[Page[Result]]:
+        """Like ``page`` for each of them, a task each if there are several."""
+        if len(pictures) == 1:
+            return iter([self.page(work, pictures[0])])
+        return self._mapper(partial(_run_in_memory, work, self._tile, imap), pictures)
 
     def _entry(self, path: Path) -> Entry:
         return Entry() if self._cache is None else self._cache.entry(path)
@@ -296,6 +300,12 @@ def _run_if_small(
     if opened.result is None:
         return opened if opened.error else None
     return _finished(entry, _run_page(work, tile, path, entry, replace(opened.result, name=str(path))))
+
+
+def _run_in_memory(work: Work[Result], tile: int, mapper: Mapper, picture: Picture) -> Page[Result]:
+    parts: list[Any] = []
+    result = work(picture, Context(lambda part, _: parts.append(part), mapper, tile))
+    return Page(Path(picture.name), picture.page, result, parts)
 
 
 def _run_page(

@@ -74,6 +74,11 @@ class Ledger:
     def write(self, entries: Entries, folder: Path | None = None) -> None:
         write_text((folder or self.folder) / STATE / f"{self.owner}.ledger", json.dumps(entries))
 
+    def append(self, names: Iterable[str]) -> None:
+        """Record some more files, which are already in place, without writing the whole ledger again."""
+        with (self.state / f"{self.owner}.ledger").open("a") as file:
+            file.write(json.dumps([(name, checksum(self.folder / name)) for name in names]) + "\n")
+
     def _is_input(self, target: Path) -> bool:
         return bool(_identities([target]) & self._inputs)
 
@@ -215,14 +220,20 @@ def output_folder(folder: PathLike, command: str, inputs: Iterable[Path] = ()) -
 
     What the same ``command`` wrote there before, and did not write again, is removed.
     """
-    folder, inputs = Path(folder), list(inputs)
-    with locked_folder(folder):
-        for leftover in (folder / STATE).glob("staging*"):  # Of a run that was killed.
-            if leftover.is_dir():
-                shutil.rmtree(leftover, ignore_errors=True)
-        with _staging(folder, "staging-") as staging:
-            out = Outputs(folder, {Ledger(folder, command, inputs): staging}, inputs)
-            yield out
+    with locked_folder(Path(folder)), staged_folder(Path(folder), command, inputs) as out:
+        yield out
+
+
+@contextmanager
+def staged_folder(
+    folder: Path, owner: str, inputs: Iterable[Path] = (), *, publish: bool = True
+) -> Iterator[Outputs]:
+    """Like ``output_folder``, in a ``locked_folder``."""
+    inputs = list(inputs)
+    with _staging(folder, "staging-") as staging:
+        out = Outputs(folder, {Ledger(folder, owner, inputs): staging}, inputs)
+        yield out
+        if publish:
             out._publish()
 
 
@@ -307,6 +318,8 @@ def locked_folder(folder: Path) -> Iterator[None]:
                 raise UsageError(f"{folder}: another run is writing to it") from None
             except OSError:  # Some network file systems have no locks.
                 pass
+            for leftover in (folder / STATE).glob("staging*/"):  # Of a run that was killed.
+                shutil.rmtree(leftover, ignore_errors=True)
             yield
 
 
@@ -365,6 +378,7 @@ def _read_json(path: Path) -> dict[str, Any]:
 def _read_ledger(path: Path) -> Entries:
     """A missing or damaged ledger vouches for nothing."""
     try:
-        return [(str(name), str(checksum)) for name, checksum in json.loads(path.read_bytes())]
+        lines = path.read_bytes().splitlines()
+        return [(str(name), str(checksum)) for line in lines for name, checksum in json.loads(line)]
     except (OSError, ValueError, TypeError):
         return []

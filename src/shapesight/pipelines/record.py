@@ -17,7 +17,7 @@ def write_run_record(out: Outputs, settings: Mapping[str, Any], **totals: Any) -
     def public(value: Any) -> Any:
         if isinstance(value, list):
             return list(map(public, value))
-        return str(value) if isinstance(value, str) else value
+        return out.shown(value) if isinstance(value, str) else value
 
     record = {"version": VERSION, "settings": {name: public(each) for name, each in settings.items()}}
     write_text(out.path(RECORD), json.dumps(record | totals, indent=2) + "\n")

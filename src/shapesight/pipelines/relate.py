@@ -34,7 +34,7 @@ def relate_file(
     with output_folder(output, "relate", inputs + scanning.files) as out:
         wanted = {_NODES: True, RELATIONS: True, GRAPHML: graphml, REPORT: report}
         paths = {name: out.path(name) for name in wanted if wanted[name]}
-        picture = replace(as_picture(path, labels=scanning.labels), name=str(path))
+        picture = replace(as_picture(path, labels=scanning.labels), name=out.shown(path))
         objects = scene_objects(Job.of(scanning), picture)
         graph = build_graph(objects, graphing)
         write_table(paths[_NODES], objects.columns)

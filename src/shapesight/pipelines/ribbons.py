@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 from PIL import Image
 
+from shapesight.calibrate.calibration import Calibration
 from shapesight.core.errors import InputError, UsageError
 from shapesight.core.options import takes
 from shapesight.core.picture import Picture
@@ -21,8 +22,9 @@ from shapesight.engine.progress import Progress
 from shapesight.engine.runner import Context, Resources, run_into
 from shapesight.io.guards import PathLike
 from shapesight.io.inputs import find_inputs
+from shapesight.io.labels import read_mask
 from shapesight.io.outputs import output_folder
-from shapesight.io.pictures import as_picture, read_mask
+from shapesight.io.pictures import as_picture
 from shapesight.io.reader import Reader
 from shapesight.io.tables import table_writer, write_table
 from shapesight.model.file import Model, load_model
@@ -65,7 +67,7 @@ def find_ribbons(source: Any, **options: Unpack[RibbonOptions]) -> Ribbons:
     ([100.0], [2.0])
     """
     settings = RibbonSettings(**options)
-    return _find(_job(settings), settings.polarity, as_picture(source))
+    return _find(_job(settings), settings.polarity, as_picture(source))[0]
 
 
 def teach_ribbons(
@@ -115,11 +117,15 @@ def ribbon_files(
     """Do as the ``ribbons`` command does. Returns the columns of ``images.csv``."""
     job, entries = _job(settings), {entry.path: entry for entry in find_inputs(inputs, skip=output)}
     paths, reader = list(entries), Reader(job.read)
+    job = job.for_batch(paths)
     shown = {paths[index] for index in spread_over(len(paths), MOST_PICTURES) if report}
     rows, views = list[dict[str, Any]](), []
     outputs = output_folder(output, "ribbons", paths + settings.files)
     with (
-        run_into(outputs, progress, resources, key=settings.resume_key()) as (runner, out),
+        run_into(outputs, progress, resources, key=[settings.resume_key(), job.calibration.unit]) as (
+            runner,
+            out,
+        ),
         ExitStack() as stack,
     ):
         for name in [_IMAGES, RECORD] + [REPORT] * report:
@@ -128,9 +134,9 @@ def ribbon_files(
             stack.enter_context(table_writer(out.path(name), header)) for name, header in _HEADERS.items()
         ]
         for page in runner.pages("Finding ribbons", partial(_trace, job, settings.polarity), paths):
-            path, number, image = page.path, page.number, str(page.path)
+            path, number, image = page.path, page.number, out.shown(page.path)
             if (traced := page.result) is None:
-                failed = {"unit": "", "status": "failed", "error": str(page.error)}
+                failed = {"unit": "", "status": "failed", "error": out.scrub(page.error)}
                 rows.append({"image": image, "page": number, **failed})
                 continue
             rows.append({"image": image, "page": number, **traced.row})
@@ -141,7 +147,7 @@ def ribbon_files(
             ending = f"{path.suffix}.pages/{number}.png" if number else ".png"
             out.path(entries[path].output(MASKS, ending)).write_bytes(traced.mask_file)
             if path in shown and number < MOST_PICTURES // len(shown):
-                picture = replace(job.masked(reader.page(str(path), number)), name=image)
+                picture = replace(job.shown(reader.page(str(path), number)), name=image)
                 views.append(
                     view_ribbons(replace(ribbons, picture=picture), MOST_PICTURES if number else len(shown))
                 )
@@ -177,25 +183,26 @@ def _job(settings: RibbonSettings) -> Job:
         label = settings.model if is_file else "the model"
         raise UsageError(f"{label}: knows no ribbons; make one with 'shapesight teach --ribbons'")
     finder.check_polarity(settings.polarity, kind is not None)
-    scale = None if settings.pixel_size is None else Scale.parse(settings.pixel_size)
-    mask = None if settings.mask is None else Path(settings.mask).absolute()
-    return Job(model=Model(ribbons=kind), scale=scale, mask=mask)
+    return Job(
+        model=Model(ribbons=kind),
+        calibration=Calibration.of(pixel_size=settings.pixel_size, keep_burnt_in=True),
+        mask=None if settings.mask is None else Path(settings.mask).absolute(),
+    )
 
 
-def _find(job: Job, polarity: str, picture: Picture) -> Ribbons:
-    picture = job.prepare(picture)
-    scale = job.scale_of(picture)
-    return finder.find_ribbons(picture, job.model.ribbons, polarity).scaled(scale.at, scale.unit)
+def _find(job: Job, polarity: str, picture: Picture) -> tuple[Ribbons, Scale]:
+    picture, scale = job.calibrated(picture)
+    return finder.find_ribbons(picture, job.model.ribbons, polarity).scaled(scale.at, scale.unit), scale
 
 
 def _trace(job: Job, polarity: str, picture: Picture, context: Context) -> _Traced:
-    ribbons, file = _find(job, polarity, picture), io.BytesIO()
+    (ribbons, scale), file = _find(job, polarity, picture), io.BytesIO()
     Image.fromarray(ribbons.mask.view(np.uint8) * np.uint8(255)).save(file, "PNG", compress_level=3)
     row = {
         "count": len(ribbons),
         "pieces": len(ribbons.pieces),
         "junctions": len(ribbons.junctions["id"]),
-        "unit": job.scale_of(ribbons.picture).unit,
+        "unit": scale.unit,
         "length": ribbons["length"].sum(),
         "cover": areas(ribbons.pieces).sum() / (picture.width * picture.height),
         "status": "ok",

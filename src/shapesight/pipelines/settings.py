@@ -43,6 +43,9 @@ class Settings:
         """Every file that the settings name, those inside folders included."""
         return _files(self._sources())
 
+    def pick(self, *names: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in names}
+
     def to_json(self) -> dict[str, Any]:
         """The settings as plain values, for ``run.json`` and the report."""
         return {name: _plain(value) for name, value in vars(self).items()}
@@ -52,7 +55,8 @@ class Settings:
         from shapesight.engine.cache import file_state
 
         early = [name for name, each in options_of(type(self)).items() if not each.metadata["late"]]
-        sources = [(name, source) for name, source in self._sources() if name in early]
+        # Each photo is in the key of its own label image.
+        sources = [(name, source) for name, source in self._sources() if name in early and name != "photos"]
         # A model in memory has no state to compare, so no later run may match this one.
         in_memory = not all(isinstance(source, str | os.PathLike) for _, source in sources)
         values = {name: value for name, value in self.to_json().items() if name in early}
@@ -98,15 +102,22 @@ class OddnessSettings(Settings):
 class ScaleSettings(Settings):
     title: ClassVar[str] = "Sizes"
 
-    pixel_size: str | None = option(None, "Such as 0.25mm, or 0.25mm,0.5mm for width and height.", "L")
+    pixel_size: str | None = option(
+        None, "Such as 0.25mm, or 0.25mm,0.5mm for width and height; px ignores the file's own.", "L"
+    )
     reference: str | None = option(
         None, "A named object in every picture, and its diameter or length, such as coin=23mm.", "NAME=L"
     )
+    scale_bar: PathLike | None = option(
+        None, "The length of the bar in the picture, such as 500nm; or a table of image, length.", "L|FILE"
+    )
+    sheet: bool = option(False, "The objects lie on the page that 'shapesight sheet' makes.")
+    sheet_line: str | None = option(None, "The measured length of the sheet's line, such as 99.2mm.", "L")
+    unit: str | None = option(None, "Give real sizes in this unit, such as nm, um or mm.", "WORD")
 
-    def __post_init__(self) -> None:
-        if self.pixel_size is not None and self.reference is not None:
-            raise UsageError("give a pixel size or a reference, not both")
-        super().__post_init__()
+    def _sources(self) -> list[tuple[str, Any]]:
+        is_table = self.scale_bar is not None and os.path.isfile(self.scale_bar)  # noqa: PTH113
+        return super()._sources() + [("scale_bar", self.scale_bar)] * is_table
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,10 +133,12 @@ class FindingSettings(Settings):
     title: ClassVar[str] = "Finding"
 
     labels: bool = option(False, "The inputs are label images from another tool.")
+    photos: Any = option(None, "With label images: their photos, which give the intensities.", "PATH")
     polarity: str = option("auto", "Objects are bright, dark, or auto (the default).", "WORD")
     channel: int | str | None = option(
-        None, "Look at one: a number from 1, red, green, blue or grey.", "C", kind=parse_channel
+        None, "Look at one: its name, a number from 1, red, green, blue or grey.", "C", kind=parse_channel
     )
+    project: str | None = option(None, "Flatten a stack's depths by their max, mean, min or sum.", "WORD")
     threshold: float | None = option(None, "Objects are the pixels beyond this value.", "V", kind=float)
     split: bool | None = option(
         None, "Cut touching objects apart (default: unless a mask).", flag="--split/--no-split"
@@ -133,18 +146,53 @@ class FindingSettings(Settings):
     mask: PathLike | None = option(None, "Look only at what this raster or GeoJSON file marks.", "FILE")
     invert_mask: bool = option(False, "Look at what the mask does not mark, such as the sea beside land.")
     exclude_border: bool = option(False, "Drop the objects that the picture's edge cuts.")
+    keep_burnt_in: bool = option(False, "Do not leave out text and scale bars that are part of the picture.")
 
     def __post_init__(self) -> None:
         if self.labels and self.threshold is not None:
             raise UsageError("a label image takes no threshold")
+        if self.photos is not None and not self.labels:
+            raise UsageError("photos go with label images; give labels too")
         if self.invert_mask and self.mask is None:
             raise UsageError("there is no mask to invert")
         super().__post_init__()
 
 
 @dataclass(frozen=True, kw_only=True)
-class ScanSettings(FindingSettings, SizeSettings, OddnessSettings, NamingSettings):
+class ChannelSettings(Settings):
+    title: ClassVar[str] = "Channels and spots"
+
+    spots: int | str | None = option(
+        None, "Count the spots of this channel in each object, into spots.csv.", "C", kind=parse_channel
+    )
+    spot_threshold: float | None = option(
+        None, "A spot's least signal-to-noise ratio; raise it to find fewer.", "V", kind=float
+    )
+    ring: str | float | None = option(None, "Also measure a ring this wide round each object.", "L")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SummarySettings(Settings):
+    title: ClassVar[str] = "Summaries, and pass or fail"
+
+    groups: PathLike | None = option(
+        None, "A table of image, group (default: each picture's sub-folder).", "FILE", late=True
+    )
+    spec: PathLike | Mapping[str, Any] | None = option(
+        None, "Tolerances, in TOML. The command exits with 3 if something does not pass.", "FILE", late=True
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScanSettings(
+    SummarySettings, ChannelSettings, FindingSettings, SizeSettings, OddnessSettings, NamingSettings
+):
     """Everything that decides a scan's rows."""
+
+    def __post_init__(self) -> None:
+        if self.labels and self.photos is None and (self.spots is not None or self.ring is not None):
+            raise UsageError("spots and rings are measured on photos; give those of the label images too")
+        super().__post_init__()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,7 +202,7 @@ class OutputSettings(Settings):
     title: ClassVar[str] = "Output"
 
     formats: str | Collection[str] = option(
-        "csv", "Any of csv, parquet, geojson, coco, labels, rois, chips.", "A,B", flag="--format"
+        "csv", "Any of csv, xlsx, parquet, geojson, coco, labels, rois, chips.", "A,B", flag="--format"
     )
     complexes: PathLike | None = option(None, "Groups of objects to look for, into complexes.csv.", "FILE")
     report: bool = option(True, "Whether to write report.html.", flag="--report/--no-report")
@@ -165,6 +213,23 @@ class OutputSettings(Settings):
         given = self.formats
         names = given.lower().replace(",", " ").split() if isinstance(given, str) else given
         return [name for name in dict.fromkeys(names) if name != "csv"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class WatchSettings(Settings):
+    title: ClassVar[str] = "Watching"
+
+    every: float = option(
+        1.0, "The least time between a camera's pictures (default: 1).", "SECONDS", kind=float
+    )
+    stop_after: int | None = option(None, "Stop after this many pictures.", "N", kind=int)
+    stop_idle: float | None = option(None, "Stop when no file has come for so long.", "SECONDS", kind=float)
+    workers: int | None = option(None, "The number of cores to use (default: all).", "N", kind=int)
+
+    def __post_init__(self) -> None:
+        for name, least in ("every", 0), ("stop_after", 1), ("stop_idle", 0), ("workers", 1):
+            if (value := getattr(self, name)) is not None and not value >= least:
+                raise UsageError(f"{name.replace('_', ' ')} must be at least {least}, got {value}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -197,9 +262,15 @@ class ScanOptions(TypedDict, total=False):
     normal: "PathLike | Normal | None"
     pixel_size: str | None
     reference: str | None
+    scale_bar: PathLike | None
+    sheet: bool
+    sheet_line: str | None
+    unit: str | None
     min_size: str | float | None
     max_size: str | float | None
     labels: bool
+    photos: Any
+    project: str | None
     polarity: str
     channel: int | str | None
     threshold: float | None
@@ -207,18 +278,37 @@ class ScanOptions(TypedDict, total=False):
     mask: PathLike | None
     invert_mask: bool
     exclude_border: bool
+    keep_burnt_in: bool
+    spots: int | str | None
+    spot_threshold: float | None
+    ring: str | float | None
+    groups: PathLike | None
+    spec: PathLike | Mapping[str, Any] | None
 
 
 class RunOptions(ScanOptions, ResourceOptions, total=False):
     """The keywords of ``ScanSettings`` and ``Resources``."""
 
 
-class FolderOptions(RunOptions, total=False):
-    """Those of ``OutputSettings`` as well."""
+class OutputOptions(TypedDict, total=False):
+    """The keywords of ``OutputSettings``."""
 
     formats: str | Collection[str]
     complexes: PathLike | None
     report: bool
+
+
+class FolderOptions(RunOptions, OutputOptions, total=False):
+    """The keywords of a scan into a folder."""
+
+
+class WatchOptions(ScanOptions, OutputOptions, total=False):
+    """The keywords of a watch."""
+
+    every: float
+    stop_after: int | None
+    stop_idle: float | None
+    workers: int | None
 
 
 def split_options(options: Mapping[str, Any], *groups: type) -> list[Any]:
@@ -248,6 +338,8 @@ def _plain(value: Any) -> Any:
         return value
     if isinstance(value, list | tuple):
         return list(map(_plain, value))
-    if hasattr(value, "item"):
+    if isinstance(value, Mapping):
+        return {str(key): _plain(each) for key, each in value.items()}
+    if hasattr(value, "item") and not value.shape:
         return value.item()
     return os.fspath(value) if isinstance(value, os.PathLike) else f"a {type(value).__name__} in memory"

@@ -1,25 +1,33 @@
 """A scan's settings, checked and with their files read."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-
-from shapesight.calibrate.reference import Reference
-from shapesight.core.errors import InputError, UsageError
+from shapesight.calibrate.calibration import Calibration
+from shapesight.core.errors import UsageError
 from shapesight.core.picture import Picture
 from shapesight.core.scale import Scale
 from shapesight.core.units import PIXELS, Length, parse_length
 from shapesight.detect.detector import Detector
 from shapesight.detect.settings import FindSettings
+from shapesight.engine.cache import file_state
+from shapesight.engine.progress import Progress
+from shapesight.geometry.channels import ChannelOptions
 from shapesight.io.guards import PathLike
-from shapesight.io.pictures import open_pictures
+from shapesight.io.pictures import PROJECTIONS, open_pictures
 from shapesight.model.file import Model, join_models, load_model
+from shapesight.pipelines.scan.hiding import blanked
+from shapesight.pipelines.scan.photos import LabelsWithPhoto, read_with_photos
 from shapesight.pipelines.settings import ScanSettings
+from shapesight.summary.spec import Spec, read_spec
+
+if TYPE_CHECKING:
+    from shapesight.edits.file import Edits
+    from shapesight.edits.picture import PictureEdits
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,84 +38,129 @@ class Job:
     ----------
     limits
         The least and the greatest size. They become pixels only once a picture's scale is known.
-    judged
-        Whether the objects are described for oddness.
+    judged, grouped
+        Whether the objects are described for oddness, and whether the user gave their groups.
     detector
         Finds the objects, unless the picture or the settings already give them. None for the classic one.
     identity
         Joins the resume key: whatever decides the rows and is not in the settings or their files.
+    photos, pairs
+        Where the photos of label images are, and the photo of each label image of the batch.
+    edits
+        The workbench's edits, if there are any.
+    root
+        The folder that the inputs' paths start from. A cluster's workers started in another.
     """
 
     finding: FindSettings = field(default_factory=FindSettings)
     model: Model = field(default_factory=Model)
-    scale: Scale | None = None
-    reference: Reference | None = None
+    calibration: Calibration = field(default_factory=Calibration)
+    channels: ChannelOptions = field(default_factory=ChannelOptions)
     limits: tuple[Length | None, Length | None] = (None, None)
     mask: Path | None = None
     invert_mask: bool = False
+    project: Any = None
+    spec: Spec | None = None
     judged: bool = True
+    grouped: bool = False
     detector: Detector | None = None
     identity: tuple[str, ...] = ()
+    photos: Path | None = None
+    pairs: Mapping[Path, Path] = field(default_factory=dict)
+    edits: "Edits | None" = None
+    root: Path = field(default_factory=Path.cwd)
 
     @classmethod
-    def of(cls, settings: ScanSettings) -> Self:
+    def of(cls, settings: ScanSettings, progress: Progress | None = None) -> Self:
         """Raises UsageError for a wrong setting, and InputError for a file that cannot be used."""
+        progress = progress or Progress()
+        if settings.project not in (None, *PROJECTIONS):
+            raise UsageError(f"project must be one of {', '.join(PROJECTIONS)}, got {settings.project!r}")
         finding = FindSettings(
-            polarity=settings.polarity,
-            channel=settings.channel,
-            threshold=settings.threshold,
-            split=settings.split,
-            exclude_border=settings.exclude_border,
-            labels=settings.labels,
+            **settings.pick("polarity", "channel", "threshold", "split", "exclude_border", "labels")
         )
-        scale = None if settings.pixel_size is None else Scale.parse(settings.pixel_size)
-        reference = None if settings.reference is None else Reference.parse(settings.reference)
-        limits, model = _limits(settings), _model(settings)
-        if reference is not None:
-            _check_reference(reference, model)
-        mask = None if settings.mask is None else Path(settings.mask).absolute()
-        detector, identity = choose_detector(settings, model)
+        calibration = Calibration.of(
+            **settings.pick("pixel_size", "reference", "sheet", "sheet_line", "scale_bar", "unit"),
+            keep_burnt_in=settings.keep_burnt_in,
+        )
+        channels = ChannelOptions.of(**settings.pick("spots", "spot_threshold", "ring"))
+        limits, model = _limits(settings), _model(settings, progress)
+        if calibration.reference is not None:
+            _check_reference(calibration.reference.name, model)
+        detector, identity = choose_detector(settings, model, progress)
         return cls(
-            finding=finding,
-            model=model,
-            scale=scale,
-            reference=reference,
-            limits=limits,
-            mask=mask,
+            *(finding, model, calibration, channels, limits),
+            mask=None if settings.mask is None else Path(settings.mask).absolute(),
             invert_mask=settings.invert_mask,
+            project=settings.project,
+            spec=None if settings.spec is None else read_spec(settings.spec, model.names),
+            grouped=settings.groups is not None,
             detector=detector,
             identity=(identity,),
+            photos=Path(settings.photos) if isinstance(settings.photos, str | os.PathLike) else None,
         )
+
+    def for_batch(self, paths: Sequence[Path]) -> Self:
+        """Settle what depends on the files: the photo of each label image, and their common unit."""
+        job = self
+        if self.photos is not None:
+            from shapesight.io.annotations.pairing import find_photos
+
+            pairs = find_photos(self.photos, paths).items()
+            job = replace(self, pairs={path.absolute(): photo.absolute() for path, photo in pairs})
+        return replace(job, calibration=job.calibration.for_batch(paths, lambda path: next(job.read(path))))
+
+    def for_pictures(self, pictures: Sequence[Picture]) -> Self:
+        """Like ``for_batch``, for pictures in memory."""
+        named = {Path(each.name or str(each.page)): each for each in pictures}
+        return replace(self, calibration=self.calibration.for_batch(named, named.__getitem__))
+
+    def with_edits(self, output: PathLike) -> Self:
+        """The job with the edits that the workbench has saved in an output folder."""
+        if not Path(output, "edits.jsonl").exists():  # Reading them loads Shapely.
+            return self
+        from shapesight.edits.file import read_edits
+
+        return replace(self, edits=read_edits(output))
+
+    def edits_of(self, path: PathLike, page: int) -> "PictureEdits | None":
+        return (self.edits.of(self.root / path, page) or None) if self.edits else None
+
+    def file_key(self, path: Path) -> list[Any]:
+        """What decides one file's rows, beside the file itself and the settings."""
+        photo = self.pairs.get(path.absolute()) if self.pairs else None
+        return [photo and file_state(photo), self.edits.digest(path) if self.edits else ""]
 
     @property
     def read(self) -> Callable[[PathLike], Iterator[Picture]]:
         """Opens a file's pages. It pickles without the model."""
-        return partial(open_pictures, labels=self.finding.labels)
+        read = partial(open_pictures, labels=self.finding.labels, project=self.project)
+        return partial(read_with_photos, read, self.pairs) if self.pairs else read
 
     def masked(self, picture: Picture) -> Picture:
-        """The picture under the user's mask, as every output must show it."""
+        """The picture with only the pixels valid that the user's mask allows."""
         if self.mask is not None:
             from shapesight.io.masks import with_mask
 
             picture = with_mask(picture, self.mask, invert=self.invert_mask)
-        return self.placed(picture)
+        return self.calibration.placed(picture)
 
-    def prepare(self, picture: Picture) -> Picture:
-        """The picture as the detector sees it."""
-        return self.masked(picture)
+    def shown(self, picture: Picture) -> Picture:
+        """The picture for any output: a label image's photo, and nothing of what the mask hides."""
+        if isinstance(picture, LabelsWithPhoto):
+            picture = replace(picture.photo, name=picture.name, page=picture.page, georef=picture.georef)
+        picture = self.masked(picture)
+        return picture if self.mask is None else blanked(picture)
 
-    def placed(self, picture: Picture) -> Picture:
-        """The picture without its georeference, if that cannot be used and the user gave a scale."""
-        if picture.georef is not None and (self.scale or self.reference):
-            try:
-                picture.georef.lonlat(np.zeros((1, 2)))
-            except InputError:
-                picture = replace(picture, georef=None)
-        return picture
+    def calibrated(self, picture: Picture, by_hand: Scale | None = None) -> tuple[Picture, Scale]:
+        """The picture as the detector sees it, and the scale that is known before anything is found.
 
-    def scale_of(self, picture: Picture) -> Scale:
-        """The scale that is known before anything is found."""
-        return self.scale or (Scale() if picture.georef is None else Scale("m", georef=picture.georef))
+        A scale that was set ``by_hand`` in the workbench yields only to one that the settings give.
+        """
+        calibration = self.calibration
+        if by_hand is not None and not calibration.is_given:
+            calibration = replace(calibration, fixed=replace(by_hand, source="workbench"), unit=None)
+        return calibration.prepare(self.masked(picture), labels=self.finding.labels)
 
     def limited(self, scale: Scale, picture: Picture) -> FindSettings:
         """The finder's settings, with the size limits in this picture's pixels."""
@@ -115,7 +168,7 @@ class Job:
         return replace(self.finding, min_size=least, max_size=most)
 
 
-def choose_detector(settings: ScanSettings, model: Model) -> tuple[Detector | None, str]:
+def choose_detector(settings: ScanSettings, model: Model, progress: Progress) -> tuple[Detector | None, str]:
     """The detector for a whole batch, and a text that changes if its results may, for the resume key."""
     return model.detector, "classic"
 
@@ -133,7 +186,7 @@ def _limits(settings: ScanSettings) -> tuple[Length | None, Length | None]:
     return least, most
 
 
-def _model(settings: ScanSettings) -> Model:
+def _model(settings: ScanSettings, progress: Progress) -> Model:
     """The models joined, with the examples and the good ones."""
     model = join_models([each if isinstance(each, Model) else load_model(each) for each in settings.models])
     library, normal = settings.examples, settings.normal
@@ -153,9 +206,8 @@ def _model(settings: ScanSettings) -> Model:
     return replace(model, library=library, normal=model.normal if normal is None else normal)
 
 
-def _check_reference(reference: Reference, model: Model) -> None:
-    names = model.names
-    if not names:
-        raise UsageError(f"the reference needs examples or a model, to know what a {reference.name!r} is")
-    if reference.name not in names:
-        raise UsageError(f"the reference {reference.name!r} is not among the names: {', '.join(names)}")
+def _check_reference(name: str, model: Model) -> None:
+    if not model.names:
+        raise UsageError(f"the reference needs examples or a model, to know what a {name!r} is")
+    if name not in model.names:
+        raise UsageError(f"the reference {name!r} is not among the names: {', '.join(model.names)}")

@@ -1,36 +1,38 @@
 """The files that a scan writes."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import partial
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from shapesight.core.objects import Objects
 from shapesight.core.picture import Picture
 from shapesight.engine.progress import Progress
-from shapesight.engine.runner import Runner
 from shapesight.io.exports.formats import Exports, check_formats, open_exports
-from shapesight.io.inputs import Input
 from shapesight.io.outputs import Outputs
-from shapesight.io.reader import Reader
-from shapesight.io.tables import table_writer, write_table
+from shapesight.io.tables import TableWriter, table_writer
 from shapesight.pipelines.record import RECORD, write_run_record
 from shapesight.pipelines.scan.job import Job
-from shapesight.pipelines.scan.judging import BatchOddness
-from shapesight.pipelines.scan.stages import ScannedPicture, scan_picture
+from shapesight.pipelines.scan.review import Review
+from shapesight.pipelines.scan.scanned import ScannedPicture
 from shapesight.pipelines.scan.totals import Summary
 from shapesight.pipelines.settings import OutputSettings, ScanSettings
+from shapesight.summary.statistics import Statistics
 
 if TYPE_CHECKING:
     from shapesight.pipelines.complexes import Rules
     from shapesight.relations.complexes import Complexes
     from shapesight.report.scan import ScanReport
 
-_TABLE, _IMAGES, _COMPLEXES, _REPORT = "objects.csv", "images.csv", "complexes.csv", "report.html"
+OBJECTS, IMAGES, SPOTS = ROW_TABLES = "objects", "images", "spots"
+"""The tables to which each picture only adds rows."""
+
+_SUMMARY, _CURVES, _COMPLEXES, _REPORT = "summary", "distribution", "complexes", "report.html"
+
+Reopen = Callable[[ScannedPicture], Picture]
 
 
 def read_rules(wanted: OutputSettings, job: Job) -> "Rules | None":
@@ -44,51 +46,79 @@ def read_rules(wanted: OutputSettings, job: Job) -> "Rules | None":
 
 
 class Results:
-    """Writes one scan's files. Made before the work, it refuses at once to replace what it must not."""
+    """Writes one scan's files. Made before the work, it refuses at once to replace what it must not.
 
-    def __init__(self, out: Outputs, wanted: OutputSettings, job: Job, rules: "Rules | None") -> None:
+    Without ``row_tables``, it leaves those CSV files to the caller.
+    """
+
+    def __init__(
+        self,
+        out: Outputs,
+        wanted: OutputSettings,
+        job: Job,
+        rules: "Rules | None",
+        *,
+        row_tables: bool = True,
+    ) -> None:
         self._out, self._wanted, self._job, self._rules = out, wanted, job, rules
-        self._reader, self._paths = Reader(job.read), dict[str, str]()
-        for name in [_TABLE, _IMAGES, RECORD] + [_COMPLEXES] * bool(rules) + [_REPORT] * wanted.report:
+        self._tables = [_SUMMARY, _CURVES] + [_COMPLEXES] * bool(rules)
+        self._tables += ([OBJECTS, IMAGES] + [SPOTS] * (job.channels.spots is not None)) * row_tables
+        for name in [f"{table}.csv" for table in self._tables] + [RECORD] + [_REPORT] * wanted.report:
             out.path(name)
 
     def write(
-        self, entries: Sequence[Input], scanned: Sequence[ScannedPicture], progress: Progress
+        self,
+        review: Review,
+        stems: Mapping[Path, Path],
+        reopen: Reopen,
+        progress: Progress,
+        exported: Reopen | None = None,
     ) -> Summary:
-        """Judge the batch, and stream its rows into the table, the exports and the report."""
-        out = self._out
-        self._paths = {str(entry.path): str(entry.path) for entry in entries}
-        pages = [page.renamed(str(page.row.image), str(page.row.error)) for page in scanned]
-        good, rows = [page for page in pages if not page.row.error], [page.row.to_json() for page in pages]
-        write_table(out.path(_IMAGES), {name: [row[name] for row in rows] for name in rows[0]})
+        """Stream the batch's rows into the tables, the exports and the report.
 
-        progress.begin("Comparing")
-        judged = good or [_blank()]
-        oddness = BatchOddness(judged, self._job)
-        report = _start_report(rows, oddness) if self._wanted.report else None
-        summary = Summary(out.folder / _TABLE, None, len(good), failures=progress.failures)
-        summary.reasons = {key: evidence.reason for key, evidence in oddness.evidence.items()}
+        ``stems`` name each file's exports. ``exported`` opens a picture for them, if not ``reopen``.
+        """
+        out, job = self._out, self._job
+        report = _start_report(review) if self._wanted.report else None
+        statistics = Statistics(border_excluded=job.finding.exclude_border)
+        summary = Summary.of(review, out.folder / f"{OBJECTS}.csv", progress.failures)
+        summary.complexes = None if self._rules is None else []
+        progress.begin("Writing", sum(page.row.count for page in review.good))
+        with ExitStack() as files:
+            exports = files.enter_context(open_exports(self._wanted.exports, out.path))
+            writers: dict[str, TableWriter] = {
+                name: files.enter_context(
+                    table_writer(out.path(f"{name}.csv"), review.columns if name == OBJECTS else None)
+                )
+                for name in self._tables
+            }
 
-        progress.begin("Writing", sum(page.row.count for page in good))
-        stems = {str(entry.path): entry.stem for entry in entries}
-        with (
-            table_writer(out.path(_TABLE), oddness.columns) as table,
-            open_exports(self._wanted.exports, out.path) as exports,
-        ):
-            for objects in self._exported(pages, stems, oddness, exports):
-                table.write(objects.columns)
-                summary.add(objects)
-                if report is not None:
-                    report.add(objects)
-                progress.advance(len(objects))
-        if self._rules is not None:
-            summary.complexes = [self._find_complexes(self._rules, oddness, page) for page in judged]
-            with table_writer(out.path(_COMPLEXES)) as table:
-                for found in summary.complexes:
-                    table.write(found.columns)
+            def add(table: str, columns: Mapping[str, Any]) -> None:
+                if table in writers:
+                    writers[table].write(columns)
+                if table != OBJECTS:  # The exports get those with their outlines.
+                    exports.add_table(table, columns)
+
+            sinks: list[Any] = [exports, statistics, summary, *filter(None, [report])]
+            for page in self._begun(review, stems, exports, exported or reopen):
+                statistics.start(page.row.image, page.row.page, page.row.unit, page.frame, page.group)
+                for objects in review.blocks(page):
+                    add(OBJECTS, objects.columns)
+                    for sink in sinks:
+                        sink.add(objects)
+                    progress.advance(len(objects))
+                if page.spots is not None:
+                    add(SPOTS, page.spots)
+                if self._rules is not None and summary.complexes is not None:
+                    summary.complexes.append(self._find_complexes(self._rules, review, page, reopen))
+                    add(_COMPLEXES, summary.complexes[-1].columns)
+            add(IMAGES, review.images())
+            add(_SUMMARY, statistics.table())
+            add(_CURVES, statistics.curves())
         if report is not None:
             progress.begin("Drawing the report")
-            report.write(out.path(_REPORT), self._reopen, summary.complexes or ())
+            pages = {(page.row.image, page.row.page): page for page in review.good}
+            report.write(out.path(_REPORT), lambda *place: reopen(pages[place]), summary.complexes or ())
             summary.report = out.folder / _REPORT
         return summary
 
@@ -101,48 +131,44 @@ class Results:
             failed=len(summary.failures),
             objects=summary.objects,
             odd=summary.odd,
+            passed=summary.passed,
         )
 
-    def _reopen(self, image: str, page: int) -> Picture:
-        """A picture as the outputs may show it: under its public name, without what the mask hides."""
-        return replace(self._job.masked(self._reader.page(self._paths[image], page)), name=image)
-
-    def _exported(
-        self, pages: Sequence[ScannedPicture], stems: dict[str, Path], oddness: BatchOddness, exports: Exports
-    ) -> Iterator[Objects]:
-        """Every finished block, once the exports have had it."""
-        for image, group in groupby(pages, lambda page: page.row.image):
-            own = list(group)
-            while own and own[-1].row.error:  # The file may not be readable so far.
-                own.pop()
-            for page in own:
+    def _begun(
+        self, review: Review, stems: Mapping[Path, Path], exports: Exports, reopen: Reopen
+    ) -> Iterator[ScannedPicture]:
+        """Each picture that did not fail, once the exports have begun it."""
+        for _, group in groupby(review.pages, lambda page: page.row.image):
+            pages = list(group)
+            while pages and pages[-1].row.error:  # The file may not be readable so far.
+                pages.pop()
+            for page in pages:
                 if self._wanted.exports:  # A failed page is begun too, or a stack's labels would shift.
-                    exports.start(self._reopen(image, page.row.page), stems[image])
-                for objects in oddness.blocks(page):
-                    exports.add(objects)
-                    yield objects
+                    exports.start(reopen(page), stems[page.path])
+                if not page.row.error:
+                    yield page
 
-    def _find_complexes(self, rules: "Rules", oddness: BatchOddness, page: ScannedPicture) -> "Complexes":
+    def _find_complexes(
+        self, rules: "Rules", review: Review, page: ScannedPicture, reopen: Reopen
+    ) -> "Complexes":
         from shapesight.pipelines.complexes import find_complexes
         from shapesight.relations.parts import COLUMNS
 
-        blocks = [{name: objects[name].copy() for name in COLUMNS} for objects in oddness.blocks(page)]
+        blocks = [{name: each[name].copy() for name in COLUMNS} for each in review.oddness.blocks(page)]
         parts = {name: np.concatenate([block[name] for block in blocks]) for name in COLUMNS}
-        row, kind, ribbons = page.row, self._job.model.ribbons, None
-        if kind is not None and row.image:
+        kind, ribbons = self._job.model.ribbons, None
+        if kind is not None:
             from shapesight.ribbons.finder import ribbon_objects
 
-            ribbons = ribbon_objects(self._reopen(row.image, row.page), kind)
-        return find_complexes(parts, rules, ribbons=ribbons, scale=row.scale)
+            ribbons = ribbon_objects(reopen(page), kind)
+        return find_complexes(parts, rules, ribbons=ribbons, scale=page.row.scale)
 
 
-def _blank() -> ScannedPicture:
-    """With nothing read, a blank picture supplies the headers."""
-    picture = Picture(np.zeros((1, 1), np.uint8))
-    return ScannedPicture.of(Runner().page(partial(scan_picture, Job()), picture))
-
-
-def _start_report(rows: list[dict[str, Any]], oddness: BatchOddness) -> "ScanReport":
+def _start_report(review: Review) -> "ScanReport":
     from shapesight.report.scan import ScanReport
 
-    return ScanReport(rows, oddness.evidence)
+    rows = [
+        row if page.row.error else ChainMap({"count": page.row.count}, row)
+        for page, row in review.rows.items()
+    ]
+    return ScanReport(rows, review.oddness.evidence)

@@ -1,27 +1,26 @@
 """The whole path from pictures to a table: in memory, or into an output folder."""
 
-import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
-from itertools import islice
-from pathlib import Path
 from typing import Any, Unpack
 
-from shapesight.core.objects import Objects
+from shapesight.core.objects import Objects, Source
 from shapesight.core.options import takes
 from shapesight.core.picture import Picture
 from shapesight.core.pool import workers
 from shapesight.engine.progress import Progress
-from shapesight.engine.runner import Resources, open_runner, run_into
+from shapesight.engine.runner import Resources, Runner, open_runner, run_into
 from shapesight.io.guards import PathLike
-from shapesight.io.inputs import Input, find_inputs
-from shapesight.io.outputs import output_folder, recorded_outputs
-from shapesight.io.pictures import as_picture
+from shapesight.io.inputs import find_inputs
+from shapesight.io.outputs import output_folder
+from shapesight.io.reader import Reader
 from shapesight.pipelines.scan.job import Job
-from shapesight.pipelines.scan.judging import BatchOddness
 from shapesight.pipelines.scan.results import Results, read_rules
-from shapesight.pipelines.scan.stages import ScannedPicture, scan_picture
+from shapesight.pipelines.scan.review import Review
+from shapesight.pipelines.scan.scanned import ScannedPicture
+from shapesight.pipelines.scan.sources import is_files, is_several, only_picture, pictures_in_memory
+from shapesight.pipelines.scan.stages import scan_picture
 from shapesight.pipelines.scan.totals import Summary
 from shapesight.pipelines.settings import (
     FolderOptions,
@@ -30,6 +29,7 @@ from shapesight.pipelines.settings import (
     ScanSettings,
     split_options,
 )
+from shapesight.summary.groups import groups_of
 
 
 @takes(ScanSettings, Resources)
@@ -38,12 +38,12 @@ def scan(source: Any, **options: Unpack[RunOptions]) -> Objects:
 
     Parameters
     ----------
-    source : path or array
+    source : path or array, or a list of them
         A NumPy, Zarr or Dask array of shape (height, width[, channels]), or a file. A stack, a folder or a
-        list of paths gives one table, with oddness judged over all of it and no ``picture``.
+        list gives one table, with oddness judged over all of it; see ``Objects.by_picture``.
     **options
-        Those below; none is needed. ``examples``, ``model`` and ``normal`` also take a ``Library``, a
-        ``Model`` and a ``Normal`` in place of a path.
+        Those below; none is needed. In place of a path, ``examples``, ``model`` and ``normal`` also take a
+        ``Library``, a ``Model`` and a ``Normal``, ``spec`` a dict, and ``photos`` arrays like the source.
 
     Returns
     -------
@@ -67,16 +67,15 @@ def scan(source: Any, **options: Unpack[RunOptions]) -> Objects:
     """
     settings, resources = split_options(options, ScanSettings, Resources)
     with open_runner(None, resources) as runner:
-        job = Job.of(settings)
-        work, picture = partial(scan_picture, job), _only_picture(source, job)
-        if picture is None:
-            pages = runner.pages("Scanning", work, [entry.path for entry in find_inputs(source)], job.read)
-        else:
-            pages = iter([runner.page(work, picture)])
-        scanned = list(map(ScannedPicture.of, pages))
-        oddness = BatchOddness(scanned, job)
-    objects = Objects.concat([block for each in scanned for block in oddness.blocks(each)])
-    return replace(objects, picture=picture and job.masked(picture))
+        job, scanner = Job.of(settings), _scan_paths if is_files(source) else _scan_arrays
+        job, pages, picture = scanner(source, settings, job, runner)
+        review = Review(job, list(pages))
+        blocks = [objects for page in pages for objects in review.blocks(page)]
+    sources = {
+        (page.row.image, page.row.page): Source(opener, page.scale, review.rows[page], page.spots)
+        for page, opener in pages.items()
+    }
+    return replace(Objects.concat(blocks), picture=picture and job.shown(picture), sources=sources)
 
 
 @takes(OutputSettings, ScanSettings, Resources)
@@ -90,7 +89,7 @@ def scan_files(
     """Scan files and folders into an output folder, as the ``scan`` command does.
 
     Rows go to disk as they are made. A bad file costs only itself, and pictures that an earlier run into
-    the same folder has finished are not done again.
+    the same folder has finished are not done again. Edits made there in the workbench are applied.
 
     Parameters
     ----------
@@ -98,36 +97,55 @@ def scan_files(
         Is told of each step, note and failure.
     """
     wanted, settings, resources = split_options(options, OutputSettings, ScanSettings, Resources)
-    progress, entries = progress or Progress(), _entries(inputs, Path(output))
-    paths = [entry.path for entry in entries]
+    progress, entries = progress or Progress(), find_inputs(inputs, skip=output)
+    stems, groups = {entry.path: entry.stem for entry in entries}, groups_of(entries, settings.groups)
+    paths = list(stems)
     with workers(resources.workers):
-        job = Job.of(settings)
+        job = Job.of(settings, progress).for_batch(paths).with_edits(output)
         rules = read_rules(wanted, job)
+    for remark in job.edits.set_aside(paths) if job.edits else ():
+        progress.note(remark)
     outputs = output_folder(output, "scan", paths + settings.files + (rules.files if rules else []))
-    key = [settings.resume_key(), job.identity]
-    with run_into(outputs, progress, resources, key=key) as (runner, out):
+    key = [settings.resume_key(), job.identity, job.calibration.unit]
+    with run_into(outputs, progress, resources, key=key, file_key=job.file_key) as (runner, out):
         results = Results(out, wanted, job, rules)
-        pages = runner.pages("Scanning", partial(scan_picture, job), paths, job.read)
-        summary = results.write(entries, list(map(ScannedPicture.of, pages)), progress)
+        pages = [
+            ScannedPicture.of(page, groups[page.path]).renamed(out.shown(page.path), out.scrub(page.error))
+            for page in runner.pages("Scanning", partial(scan_picture, job), paths, job.read)
+        ]
+        progress.begin("Comparing")
+        reopen = partial(reopen_page, job, Reader(job.read))
+        summary = results.write(Review(job, pages), stems, reopen, progress)
         results.write_record(settings, summary)
     return replace(summary, resumed=runner.resumed)
 
 
-def _entries(inputs: PathLike | Iterable[PathLike], output: Path) -> list[Input]:
-    """The files to scan. Where the outputs go beside them, an earlier run's label images are left out."""
-    sources = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
-    entries = find_inputs(sources, skip=output)
-    if output.resolve() not in (Path(source).resolve() for source in sources):
-        return entries
-    own = recorded_outputs(output.resolve())
-    return [entry for entry in entries if entry.path.resolve() not in own]
+def reopen_page(job: Job, reader: Reader, page: ScannedPicture) -> Picture:
+    """A scanned picture as the outputs show it."""
+    return replace(job.shown(reader.page(str(page.path), page.row.page)), name=page.row.image)
 
 
-def _only_picture(source: Any, job: Job) -> Picture | None:
-    """The picture, unless the source holds several."""
-    if isinstance(source, list | tuple) and all(isinstance(item, str | os.PathLike) for item in source):
-        return None
-    if not isinstance(source, str | os.PathLike):
-        return as_picture(source, labels=job.finding.labels)
-    pages = [] if Path(source).is_dir() else list(islice(job.read(source), 2))
-    return pages[0] if len(pages) == 1 else None
+_Scan = tuple[Job, dict[ScannedPicture, Callable[[], Picture]], Picture | None]
+"""The job as fitted to the batch, how to open each scanned picture again, and the picture if it is alone."""
+
+
+def _scan_paths(source: Any, settings: ScanSettings, job: Job, runner: Runner) -> _Scan:
+    entries = find_inputs(source)
+    paths, groups = [entry.path for entry in entries], groups_of(entries, settings.groups)
+    job = job.for_batch(paths)
+    work, reader = partial(scan_picture, job), Reader(job.read)
+    if (picture := only_picture(source, job)) is not None:
+        page = ScannedPicture.of(runner.page(work, picture), groups[paths[0]])
+        return job, {page: partial(job.shown, picture)}, picture
+    pages = [ScannedPicture.of(each, groups[each.path]) for each in runner.pages("", work, paths, job.read)]
+    return job, {page: partial(reopen_page, job, reader, page) for page in pages}, None
+
+
+def _scan_arrays(source: Any, settings: ScanSettings, job: Job, runner: Runner) -> _Scan:
+    pictures = pictures_in_memory(source, settings)
+    job = job.for_pictures(pictures)
+    pages = map(ScannedPicture.of, runner.pictures(partial(scan_picture, job), pictures))
+    openers: dict[ScannedPicture, Callable[[], Picture]] = {
+        page: partial(job.shown, picture) for page, picture in zip(pages, pictures, strict=True)
+    }
+    return job, openers, None if is_several(source) else pictures[0]
