@@ -4,8 +4,11 @@ from .core.errors import UsageError as UsageError
 from .core.objects import Objects as Objects
 from .core.picture import Picture as Picture
 from .core.pool import workers as workers
+from .core.scale import Scale as Scale
 from .core.shape import Shape as Shape
 from .detect.settings import FindSettings as FindSettings
+from .edits.editor import Editor as Editor
+from .edits.file import read_edits as read_edits
 from .evaluation.comparison import Evaluation as Evaluation
 from .io.exports.formats import export as export
 from .io.pictures import open_pictures as open_pictures
@@ -48,10 +51,13 @@ from .pipelines.shapes import read_shapes as read_shapes
 from .pipelines.teach import teach as teach
 from .pipelines.track.run import track as track
 from .pipelines.track.run import track_files as track_files
+from .pipelines.watch.run import watch as watch
 from .relations.complexes import Complexes as Complexes
 from .relations.graph import RelationGraph as RelationGraph
 from .relations.graph import relate as relate
 from .report.overlay import write_overlay as write_overlay
+from .summary.inspection import inspect as inspect
+from .summary.statistics import summarise as summarise
 from .tracking.alpha_beta import AlphaBeta as AlphaBeta
 
 __version__: str

@@ -7,13 +7,28 @@ from typing import Annotated, Any
 
 import typer
 
-from shapesight.cli import compare, console, demo, evaluate, name, odd, relate, ribbons, scan, teach, track
+from shapesight.cli import (
+    compare,
+    console,
+    demo,
+    evaluate,
+    name,
+    odd,
+    relate,
+    ribbons,
+    scan,
+    sheet,
+    teach,
+    track,
+    watch,
+)
 from shapesight.core.errors import UsageError, debugging, explain
 
 app = typer.Typer(
     help="Find the objects in a picture, measure them, name them from a few examples, "
     "and show which are odd and why.",
-    epilog="Start with 'shapesight demo'. Exit status: 0 all done, 1 some inputs failed, 2 wrong usage.",
+    epilog="Start with 'shapesight demo'. Exit status: 0 all done, 1 some inputs failed, 2 wrong usage, "
+    "3 something did not meet the spec.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -66,6 +81,8 @@ def _announce_compiling() -> None:
 
 _register("demo", demo.command)
 _register("scan", scan.command)
+_register("watch", watch.command)
+_register("sheet", sheet.command)
 _register("teach", teach.command)
 _register("evaluate", evaluate.command)
 _register("name", name.command)

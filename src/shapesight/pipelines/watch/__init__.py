@@ -1,0 +1,1 @@
+"""A scan of each picture as it arrives in a folder or from a camera."""
