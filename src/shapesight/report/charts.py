@@ -1,15 +1,15 @@
-"""Histograms and scatter plots, laid out for the templates to draw."""
+"""Histograms, scatter plots, cumulative curves and intervals, laid out for the templates to draw."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shapesight.core.types import Floats
-from shapesight.report.drawing import BLUE, Tag
+from shapesight.core.types import Array, Floats
+from shapesight.report.drawing import BLUE, Tag, distinct_colours
 from shapesight.report.numbers import format_number
 
 _BINS = 32
@@ -68,6 +68,49 @@ class Scatter(NamedTuple):
     dots: list[tuple[float, float, str, Tag]]
 
 
+class Curves(NamedTuple):
+    """``lines`` hold SVG points in percent, with y running down, and a colour."""
+
+    x: Axis
+    lines: list[tuple[str, str]]
+    legend: dict[str, str]
+
+
+class Intervals(NamedTuple):
+    """``rows`` hold a label, the mean and the interval's ends in percent, and a colour."""
+
+    x: Axis
+    rows: list[tuple[str, float, float, float, str]]
+
+
+def cumulative(quantiles: Mapping[tuple[str, str], Floats], label: str) -> Curves:
+    """A curve for each label and colour, through sizes at even steps from 0 to 100 %."""
+    quantiles = {key: sizes for key, sizes in quantiles.items() if len(sizes) and np.isfinite(sizes).all()}
+    sizes = np.concatenate([np.empty(0), *quantiles.values()])
+    axis = Axis.over(label, sizes, bool(len(sizes) and 0 < 100 * sizes.min() < sizes.max()))
+    lines = []
+    for (_, colour), along in quantiles.items():
+        points = zip(axis.percent(along), np.linspace(100, 0, len(along)), strict=True)
+        lines.append((" ".join(f"{x},{y:g}" for x, y in points), colour))
+    return Curves(axis, lines, dict(list(quantiles)))
+
+
+def intervals(labels: Array, means: Floats, lows: Floats, highs: Floats, label: str) -> Intervals:
+    """Each finite mean, with its interval if it has one."""
+    values = np.stack([means, *(np.where(np.isfinite(end), end, means) for end in (lows, highs))], axis=1)
+    axis = Axis.over(label, values[np.isfinite(values)])
+    rows = zip(labels, axis.percent(values), distinct_colours(len(labels)), strict=True)
+    return Intervals(
+        axis, [(text, at, low, high, colour) for text, (at, low, high), colour in rows if math.isfinite(at)]
+    )
+
+
+def binned(edges: Floats, counts: Floats, label: str, marks: ArrayLike) -> Histogram:
+    """A histogram of values that are already counted, in bins of one width."""
+    axis = Axis(label, float(edges[0]), float(edges[-1]))
+    return _stacked(axis, {BLUE: counts.round().astype(int)}, np.asarray(marks, float))
+
+
 def histogram(
     values: ArrayLike, label: str, *, colours: str | Sequence[str] = BLUE, marks: ArrayLike = ()
 ) -> Histogram:
@@ -76,20 +119,26 @@ def histogram(
     finite, pointed = np.isfinite(numbers), pointed[np.isfinite(pointed)]
     numbers, tints = numbers[finite], np.broadcast_to(colours, finite.shape)[finite]
     axis, bins = _histogram_axis(label, np.concatenate([numbers, pointed]), may_bend=not len(pointed))
-    edges = axis.edges(bins)
-    totals = np.histogram(numbers, edges)[0]
+    every = sorted({colours} if isinstance(colours, str) else set(colours)) or [BLUE]
+    counts = {colour: np.histogram(numbers[tints == colour], axis.edges(bins))[0] for colour in every}
+    return _stacked(axis, counts, pointed)
+
+
+def _stacked(axis: Axis, counts: Mapping[str, Array], marks: Floats) -> Histogram:
+    totals = np.sum(list(counts.values()), axis=0)
+    bins, edges = len(totals), axis.edges(len(totals))
     # A lone outlier stays visible beside a bar of thousands.
     scale = np.maximum(100 / max(totals.max(), 1), 2 / np.maximum(totals, 1))
     lefts, bottoms, bars = axis.percent(edges), np.zeros(bins), []
-    for colour in sorted({colours} if isinstance(colours, str) else set(colours)):
-        heights = np.histogram(numbers[tints == colour], edges)[0] * scale
+    for colour, own in counts.items():
+        heights = own * scale
         for at in np.flatnonzero(heights):
             tip = f"{format_number(edges[at])} to {format_number(edges[at + 1])}: {totals[at]:,}"
             bars.append(
                 (lefts[at], round(88 / bins, 2), round(bottoms[at], 2), round(heights[at], 2), colour, tip)
             )
         bottoms += heights
-    return Histogram(axis, totals.max(), bars, axis.percent(pointed))
+    return Histogram(axis, totals.max(), bars, axis.percent(marks))
 
 
 def _histogram_axis(label: str, values: Floats, may_bend: bool) -> tuple[Axis, int]:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from shapesight.core.outlines import Outlines
 from shapesight.core.ragged import Ragged, offsets_of
-from shapesight.core.types import Array, Box, Floats, Ints
+from shapesight.core.types import Array, Bools, Box, Floats, Ints
 from shapesight.report.backdrop import Backdrop
 from shapesight.report.paths import path_data, thin
 
@@ -47,9 +47,14 @@ class Pen(NamedTuple):
     dashed: bool = False
 
 
+def stands_out(columns: Mapping[str, Array], count: int) -> Bools:
+    """Which of so many objects are odd, or did not pass."""
+    return columns.get("odd", np.zeros(count, bool)) | ~columns.get("passed", np.ones(count, bool))
+
+
 def object_pens(columns: Mapping[str, Array], count: int, colours: Mapping[str, str]) -> list[Pen]:
-    """A pen for each of so many objects: red if it is odd, or else of its name's colour."""
-    names, odd = columns.get("name", [""] * count), columns.get("odd", [False] * count)
+    """A pen for each of so many objects: red if it is odd or did not pass, or else of its name's colour."""
+    names, odd = columns.get("name", [""] * count), stands_out(columns, count)
     pens = {name: Pen(colours.get(name, BLUE)) for name in set(names)}
     return [Pen(RED, 0.12, 2.5) if flagged else pens[name] for name, flagged in zip(names, odd, strict=True)]
 

@@ -14,8 +14,10 @@ import numpy as np
 from shapesight.core.objects import Objects
 from shapesight.core.outlines import Outlines
 from shapesight.core.types import Array, Bools, Box, Ints
+from shapesight.report.drawing import stands_out
 from shapesight.report.overview import MOST_PICTURES, spread_over
 from shapesight.report.paths import lighten, thin
+from shapesight.summary.counting import counted
 
 MOST_OBJECTS = 20_000
 MOST_CHARTED = 1_000_000
@@ -25,8 +27,9 @@ _CLOSE_UP_SIDE = 1500
 
 CHARTED = "length", "width", "area", "circularity"
 LISTED = (
-    *("id", "name", "length", "width", "area", "oddness", "odd", "perimeter", "circularity", "solidity"),
-    *("holes", "angle", "intensity_mean", "distance", "score", "x", "y", "unit", "flags", "odd_reason"),
+    *("id", "name", "length", "width", "area", "passed", "spots", "oddness", "odd", "diameter", "perimeter"),
+    *("circularity", "solidity", "holes", "angle", "intensity_mean", "distance", "score", "x", "y", "unit"),
+    *("flags", "odd_reason", "fail_reason"),
 )
 
 Place = tuple[str, int, int]
@@ -72,14 +75,17 @@ class Shown:
             kept, self._blocks = Objects.concat(self._blocks), []
             if len(kept):
                 self.outlines = lighten(kept.outlines, self.points_each * len(kept))
-                self.columns = {name: kept[name] for name in LISTED if name in kept.columns}
+                channels = [
+                    f"{name.removesuffix('_sum')}_mean" for name in kept.columns if name.endswith("_sum")
+                ]
+                self.columns = {name: kept[name] for name in (*LISTED, *channels[:6]) if name in kept.columns}
 
     def _chosen(self, objects: Objects) -> Bools:
         if self.row["count"] <= self.quota:
             return np.ones(len(objects), bool)
         chosen = np.isin(objects["id"], self.wanted)
         chosen |= evenly(objects["id"], self.quota / 2 / self.row["count"])
-        chosen |= self._while_room("odd", objects["odd"])
+        chosen |= self._while_room("odd", stands_out(objects.columns, len(objects)))
         if self.close_up:
             (x0, y0, x1, y1), x, y = self.close_up, objects["x"], objects["y"]
             chosen |= self._while_room("close-up", (x0 <= x) & (x < x1) & (y0 <= y) & (y < y1))
@@ -107,6 +113,9 @@ class Sample:
         wanted: dict[int, list[int]] = {}
         for image, page, number in oddest:
             wanted.setdefault(done[image, page], []).append(number)
+        rejected = [index for index in done.values() if not rows[index].get("passed", True)]
+        for index in rejected[: max(0, 4 * MOST_PICTURES // 5 - len(wanted))]:
+            wanted.setdefault(index, [])
         others = [index for index in done.values() if index not in wanted]
         spread = spread_over(len(others), max(0, MOST_PICTURES - len(wanted)))
         indices = sorted([*wanted, *(others[at] for at in spread)])
@@ -132,13 +141,14 @@ class Sample:
         self.names.update(objects["name"].tolist())
         self.odd_names.update(objects["name"][objects["odd"]].tolist())
         rows = evenly(self._seen + np.arange(len(objects)), MOST_CHARTED / self.total)
+        rows &= counted(objects) & ~objects.flagged("border")
         self._charted.append({name: objects[name][rows] for name in ("name", "unit", *CHARTED)})
         self._seen += len(objects)
         if shown := self.pictures.get((objects["image"][0], objects["page"][0])):
             shown.add(objects)
 
     def charted(self) -> dict[str, Array]:
-        """The names, units and sizes of all the objects, or of an even sample if there are too many."""
+        """The names, units and sizes of the whole objects, or of an even sample if there are too many."""
         return join_columns(self._charted)
 
 
@@ -148,9 +158,10 @@ def evenly(numbers: Ints, share: float) -> Bools:
 
 
 def join_columns(parts: Sequence[Mapping[str, Array]]) -> dict[str, Array]:
-    """Join tables that have the same columns, or none."""
+    """Join tables by the columns that all of them have. One without columns is passed over."""
     parts = [part for part in parts if part]
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]} if parts else {}
+    names = [name for name in parts[0] if all(name in part for part in parts)] if parts else []
+    return {name: np.concatenate([part[name] for part in parts]) for name in names}
 
 
 def _fair_share(counts: list[int], total: int) -> int:

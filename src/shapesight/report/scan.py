@@ -15,15 +15,26 @@ from shapesight.io.guards import PathLike
 from shapesight.odd.evidence import Evidence
 from shapesight.report.charts import Scatter, histogram, scatter
 from shapesight.report.drawing import RED, Tag, name_colours, object_pens
-from shapesight.report.numbers import counted, decimals_of, format_number, heading_of
+from shapesight.report.numbers import counted, decimals_of, heading_of
 from shapesight.report.overview import spread_over
 from shapesight.report.page import write_page
 from shapesight.report.sample import CHARTED, Place, Sample, Shown, join_columns
+from shapesight.report.summary import Overview, limits, scale_sentences, yield_figures
 from shapesight.report.table import Table, short_paths
-from shapesight.report.views import Painter, PictureView, Tile, gallery_choice, object_keys, picture_key
+from shapesight.report.views import (
+    Painter,
+    PictureView,
+    Tile,
+    Traces,
+    gallery_choice,
+    object_keys,
+    picture_key,
+)
 
 if TYPE_CHECKING:
     from shapesight.relations.complexes import Complexes
+    from shapesight.summary.inspection import Inspection
+    from shapesight.summary.statistics import Statistics
 
 _MOST_PICTURE_ROWS, _MOST_DOTS = 10_000, 1500
 
@@ -51,14 +62,28 @@ class ScanReport:
         """Take the next block of objects, with its final columns."""
         self._sample.add(objects)
 
-    def write(self, path: PathLike, reopen: Reopen, complexes: "Sequence[Complexes]" = ()) -> None:
-        """Write the page. ``reopen`` is called once for each picture shown, in order, from this thread."""
+    def write(
+        self,
+        path: PathLike,
+        reopen: Reopen,
+        complexes: "Sequence[Complexes]" = (),
+        *,
+        statistics: "Statistics | None" = None,
+        inspection: "Inspection | None" = None,
+        traces: Traces | None = None,
+        has_tables: bool = True,
+    ) -> None:
+        """Write the page. ``reopen`` is called once for each picture shown, in order, from this thread.
+
+        ``traces`` show where scales were measured. ``has_tables`` says that the tables lie beside the page.
+        """
         sample, shown = self._sample, list(self._sample.pictures.values())
         colours = name_colours(sample.names)
         listed = join_columns([each.columns for each in shown])
         decimals = {name: decimals_of(listed.get(name, ())) for name in ("length", "width")}
         gallery = gallery_choice(shown, sample.names)
-        painter = Painter(self._titles, colours, self._evidence, gallery, len(shown), decimals)
+        painter = Painter(self._titles, colours, self._evidence, gallery, len(shown), decimals, traces or {})
+        overview = Overview(statistics, colours) if statistics and shown else None
         views = list(imap(lambda pair: painter.view(*pair), _with_pictures(shown, reopen)))
         odd_cards = {place: card for view in views for place, card in view.odd_cards.items()}
         failed = [
@@ -69,19 +94,25 @@ class ScanReport:
         sizes, unit = _in_commonest_unit(sample.charted())
         tints = [colours[name] for name in sizes.get("name", ())]
         legend = {name: colours[name] for name, _ in sample.names.most_common(200) if name}
+        alerts = ["odd"] * bool(sample.odd_names) + ["did not pass"] * bool(inspection and inspection.failed)
         write_page(
             path,
             "scan.html",
             titles=self._titles,
             sample=sample,
             colours=colours,
-            figures=self._figures(len(failed), sizes, unit),
+            figures=self._figures(len(failed), overview) + (yield_figures(inspection) if inspection else []),
+            scales=list(scale_sentences(self._rows)),
+            has_tables=has_tables,
+            overview=overview,
+            limits=limits(inspection) if inspection else [],
+            rejected=self._rejected() if inspection and shown else None,
             failed=failed,
             odd=sample.odd_names.total(),
-            odd_cards=[odd_cards[place] for place in self._evidence],
+            odd_cards=[odd_cards[place] for place in self._evidence if place in odd_cards],
             drawings=[view.drawing for view in views],
             objects=self._object_table(shown, colours),
-            legend=legend | ({"odd": RED} if sample.odd_names else {}),
+            legend=legend | ({" or ".join(alerts): RED} if alerts else {}),
             notes=list(self._left_out(shown, views, len(failed))),
             charts=[
                 histogram(sizes[name], heading_of(name, unit), colours=tints) for name in CHARTED if sizes
@@ -90,19 +121,20 @@ class ScanReport:
             proportions=_proportions(shown, colours, unit),
             gallery=_gallery(views, sample.names),
             complexes=_draw_complexes(complexes, dict(zip(sample.pictures, views, strict=True))),
-            pictures=self._picture_table(),
+            pictures=self._picture_table(overview),
         )
 
-    def _figures(self, failed: int, sizes: dict[str, Array], unit: str) -> list[tuple[str, Any, bool]]:
+    def _figures(self, failed: int, overview: Overview | None) -> list[tuple[str, Any, bool]]:
         names, odd = self._sample.names, self._sample.odd_names.total()
-        figures: list[tuple[str, Any, bool]] = [("Objects", self._sample.total, False), ("Odd", odd, odd > 0)]
+        count = overview.count if overview else self._sample.total
+        figures: list[tuple[str, Any, bool]] = [("Objects", count, False), ("Odd", odd, odd > 0)]
         if any(names):
             figures += [
                 ("Names", len(set(names) - {"", "unknown"}), False),
                 ("Unknown", names["unknown"], False),
             ]
-        if sizes and len(lengths := sizes["length"][np.isfinite(sizes["length"])]):
-            figures.append(("Median length", f"{format_number(np.median(lengths), 3)} {unit}", False))
+        if overview and overview.median_length:
+            figures.append(("Median length", overview.median_length, False))
         if len(self._rows) > 1:
             figures.append(("Pictures", len(self._rows), False))
         return figures + [("Failed", failed, True)] * (failed > 0)
@@ -112,7 +144,7 @@ class ScanReport:
         if len(shown) < scanned:
             yield (
                 f"{len(shown)} of the {scanned:,} pictures are shown: "
-                "those with the oddest objects, and others spaced evenly through the batch."
+                "those that did not pass or have the oddest objects, and others spaced evenly."
             )
         if listed < self._sample.total:
             sampled = any(len(each.outlines) < each.row["count"] for each in shown)
@@ -126,6 +158,8 @@ class ScanReport:
         columns = join_columns([each.columns for each in shown])
         if not columns:
             return Table({})
+        if "passed" in columns:
+            columns["passed"] = np.where(columns["passed"], "yes", "no")
         units = set(columns["unit"])
         unit = columns.pop("unit")[0] if len(units) == 1 else ""
         headed = {heading_of(name, unit): cells for name, cells in columns.items()}
@@ -135,21 +169,50 @@ class ScanReport:
         keys = [key for each in shown for key in object_keys(each)]
         return Table(headed, keys, {name: colour for name, colour in colours.items() if name}).filled()
 
-    def _picture_table(self) -> Table:
+    def _picture_table(self, overview: Overview | None) -> Table:
         rows = self._rows[:_MOST_PICTURE_ROWS]
         shown = {each.index for each in self._sample.pictures.values()}
         columns: dict[str, Any] = {"picture": self._titles[: len(rows)]}
-        columns |= {
-            name: np.array([row[name] for row in rows], float) for name in ("count", "width", "height")
-        }
         columns["status"] = ["shown" if index in shown else row["status"] for index, row in enumerate(rows)]
-        return Table(columns, [picture_key(index) if index in shown else "" for index in range(len(rows))])
+        columns["passed"] = [{True: "yes", False: "no"}.get(row.get("passed", ""), "") for row in rows]
+        columns |= overview.by_picture(rows) if overview else {"count": [float(row["count"]) for row in rows]}
+        columns |= {
+            name: [float(row.get(name, "nan")) for row in rows] for name in ("width", "height", "scale")
+        }
+        columns |= {
+            name: [row.get(name, "") for row in rows] for name in ("unit", "scale_source", "fail_reason")
+        }
+        keys = [picture_key(index) if index in shown else "" for index in range(len(rows))]
+        return Table(columns, keys).filled()
+
+    def _rejected(self) -> Table:
+        """The objects shown that did not pass, and the pictures whose failure they do not explain."""
+        shown = {each.index: each for each in self._sample.pictures.values()}
+        rows: list[tuple[str, str, str, str]] = []
+        for index, (title, row) in enumerate(zip(self._titles, self._rows, strict=True)):
+            if row["status"] != "ok" or row.get("passed", True) or len(rows) > _MOST_PICTURE_ROWS:
+                continue
+            columns, keys = (shown[index].columns, object_keys(shown[index])) if index in shown else ({}, [])
+            own = [
+                (
+                    keys[at],
+                    title,
+                    f"{columns['name'][at] or 'object'} {columns['id'][at]}",
+                    columns["fail_reason"][at],
+                )
+                for at in np.flatnonzero(~columns.get("passed", np.ones(0, bool)))
+            ]
+            if not own or not row["fail_reason"].startswith(own[0][2]):
+                rows.append((picture_key(index) if index in shown else "", title, "", row["fail_reason"]))
+            rows += own
+        keys, *cells = np.array(rows, object).reshape(-1, 4).T.tolist()
+        return Table(dict(zip(("picture", "object", "reason"), cells, strict=True)), keys)
 
 
 def _in_commonest_unit(columns: dict[str, Array]) -> tuple[dict[str, Array], str]:
     """Pixels and metres cannot share an axis."""
-    if not columns:
-        return columns, ""
+    if not len(columns.get("unit", ())):
+        return {}, ""
     unit = Counter(columns["unit"].tolist()).most_common(1)[0][0]
     rows = columns["unit"] == unit
     return {name: cells[rows] for name, cells in columns.items()}, unit

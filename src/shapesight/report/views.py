@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from shapesight.core.errors import InputError
 from shapesight.core.picture import Picture
 from shapesight.core.types import Array
 from shapesight.odd.evidence import Evidence
 from shapesight.report.backdrop import Backdrop
-from shapesight.report.drawing import Drawing, Pen, Tag, object_pens
+from shapesight.report.drawing import AMBER, Drawing, Pen, Tag, object_pens
 from shapesight.report.numbers import fixed
 from shapesight.report.oddness import mark_place, odd_card
 from shapesight.report.overview import overview, spread_over
@@ -22,6 +23,9 @@ from shapesight.report.sample import Place, Shown
 _MOST_NAMES = 40
 _TILES_OF_A_NAME, _MOST_TILES = 32, 320
 _TILE_PIXELS, _TILE_POINTS = 12_000, 500
+
+Traces = Mapping[tuple[str, int], Sequence[ArrayLike]]
+"""Polylines in pixels, by ``image`` and ``page``."""
 
 
 class Tile(NamedTuple):
@@ -56,6 +60,8 @@ class Painter:
         How many pictures share the page.
     decimals
         The places to which the table rounds ``length`` and ``width``.
+    traces
+        The lines along which each picture's scale was measured.
     """
 
     titles: Sequence[str]
@@ -64,6 +70,7 @@ class Painter:
     gallery: set[str]
     pictures: int
     decimals: Mapping[str, int]
+    traces: Traces
 
     def view(self, shown: Shown, picture: Picture | None) -> PictureView:
         """Without a picture that can be read, the outlines stand alone."""
@@ -84,6 +91,8 @@ class Painter:
             drawing.add_boxes(shown.close_up, Pen("#ffffff", dashed=True), [tag])
             if picture is not None:
                 drawing.add_backdrop(Backdrop.of(picture, shown.close_up, pixels=2_300_000))
+        lines = [np.asarray(line, float) for line in self.traces.get((row["image"], row["page"]), ())]
+        drawing.add_lines(lines, Pen(AMBER, width=3), [Tag(tip="The scale was measured here")] * len(lines))
         if not keys:
             return view
 
@@ -91,7 +100,7 @@ class Painter:
         drawing.add_outlines(
             shown.outlines, pens, map(Tag, keys, map(str, columns["id"]), _tips(columns, self.decimals))
         )
-        for at in np.flatnonzero(np.isin(columns["id"], shown.wanted)).tolist():
+        for at in np.flatnonzero(np.isin(columns["id"], shown.wanted) & columns["odd"]).tolist():
             place = row["image"], row["page"], int(columns["id"][at])
             evidence = self.evidence[place]
             heading = f"{columns['name'][at] or 'Object'} {place[2]}" + f" in {title}" * (
@@ -126,7 +135,9 @@ def gallery_choice(shown: Sequence[Shown], counts: Counter[str]) -> set[str]:
 
 
 def _tips(columns: Mapping[str, Array], decimals: Mapping[str, int]) -> list[str]:
-    shown = (columns[name].tolist() for name in ("id", "name", "length", "width", "unit", "odd_reason"))
+    shown = [columns[name].tolist() for name in ("id", "name", "length", "width", "unit")]
+    failures = columns.get("fail_reason", columns["odd_reason"])
+    shown.append(np.where(failures == "", columns["odd_reason"], failures).tolist())
     return [
         f"{name or 'Object'} {number} · {fixed(length, decimals['length'])} \N{MULTIPLICATION SIGN} "
         f"{fixed(width, decimals['width'])} {unit}" + f" · {reason}" * bool(reason)
