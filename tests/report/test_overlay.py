@@ -28,7 +28,7 @@ def test_outlines_lie_on_the_edges_and_odd_ones_are_red(objects, tmp_path):
 
 def test_what_cannot_be_drawn_is_refused(objects, tmp_path):
     with pytest.raises(UsageError, match="no picture"):
-        write_overlay(replace(objects, picture=None), tmp_path / "overlay.png")
+        write_overlay(replace(objects, picture=None, sources={}), tmp_path / "overlay.png")
     with pytest.raises(UsageError, match=r"must be a \.png"):
         write_overlay(objects, tmp_path / "overlay.pdf")
 

@@ -67,7 +67,7 @@ def view(page):
 
 def test_the_page_holds_every_object_with_the_odd_one_first(demo, page):
     objects = table(demo)
-    assert page.locator("nav a").all_inner_texts() == ["Odd ones", "Objects", "Sizes", "Gallery"]
+    assert page.locator("nav a").all_inner_texts() == ["Summary", "Odd ones", "Objects", "Sizes", "Gallery"]
     assert listed_ids(page) == objects["id"].tolist()
     assert page.locator("#odd .card span").all_text_contents() == odd_ones(demo)["odd_reason"].tolist()
     assert page.locator("#gallery h3").count() == objects["name"].nunique()

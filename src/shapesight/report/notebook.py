@@ -14,8 +14,8 @@ _FIRST_COLUMNS = "id", "name", "x", "y", "unit", "length", "width", "area", "odd
 
 
 def objects_html(objects: Objects) -> str:
-    """The picture with numbered outlines, and the first rows of the main columns."""
-    drawn, first = objects[:_MOST_OUTLINES], objects[:_MOST_ROWS]
+    """The first picture with numbered outlines, and the first rows of the main columns."""
+    drawn, first = next(objects.by_picture(empty=False), objects)[:_MOST_OUTLINES], objects[:_MOST_ROWS]
     table = Table({name: first[name] for name in _FIRST_COLUMNS if name in objects.columns})
     return render(
         "notebook.html", objects=objects, drawn=len(drawn), drawing=_drawing(drawn), table=table.filled()

@@ -1,5 +1,6 @@
 """A picture with its objects outlined and named, as an image file."""
 
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +36,12 @@ def write_overlay(objects: Objects, path: PathLike, *, size: int = 1600, labels:
     labels
         Whether to write the names or numbers.
     """
+    if objects.picture is None and objects.sources and len(objects):
+        objects, *others = islice(objects.by_picture(empty=False), 2)
+        if others:
+            raise UsageError(
+                "an overlay shows one picture, and these objects lie on several; choose one's rows"
+            )
     picture = objects.picture
     if picture is None:
         raise UsageError("these objects have no picture to draw on")
