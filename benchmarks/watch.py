@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from drawn import PITCH, field
 from harness import COMMAND, hardware, parser, require, show
 from PIL import Image
 
@@ -19,11 +18,13 @@ PARTS = 5  # Along each side.
 
 def picture_files(side, count):
     """PNG files of a few parts on a plain background."""
-    files = []
+    files, cell = [], side // PARTS
+    y, x = np.mgrid[:side, :side] % cell - cell / 2
     for seed in range(count):
-        labels = Image.fromarray(np.uint8(255) * (field(PARTS * PITCH, seed)[1] > 0))
-        cover = np.asarray(labels.resize((side, side), Image.Resampling.BICUBIC)) / 255
-        pixels = 60 + 130 * cover + np.random.default_rng(seed).normal(0, 2, cover.shape)
+        rng = np.random.default_rng(seed)
+        z = (x + 1j * y) * np.exp(1j * rng.uniform(0, np.pi, (PARTS, PARTS))).repeat(cell, 0).repeat(cell, 1)
+        cover = np.clip(0.2 * cell - np.hypot(z.real / 1.6, z.imag), 0, 1)
+        pixels = 60 + 130 * cover + rng.normal(0, 2, cover.shape)
         Image.fromarray(pixels.round().astype(np.uint8)).save(file := io.BytesIO(), "PNG", compress_level=1)
         files.append(file.getvalue())
     return files

@@ -70,7 +70,7 @@ def test_changed_settings_examples_or_model_redo_everything(folder):
 
 def test_a_damaged_work_file_is_redone(folder):
     scan_into(folder), scan_into(folder, "fresh")
-    next((folder / "out/.shapesight/scan").glob("*/0-0.zip")).write_bytes(b"")
+    next((folder / "out/.shapesight/scan").glob("*/0-0.record")).write_bytes(b"")
     assert scan_into(folder).resumed == 3 and same_tables(folder)
 
 

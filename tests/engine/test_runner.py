@@ -11,7 +11,6 @@ from shapesight.engine.cache import ResultCache
 from shapesight.engine.progress import Progress
 from shapesight.engine.records import read_record, write_record
 from shapesight.engine.runner import Runner
-from shapesight.io.archive import write_archive
 from shapesight.pipelines.api import measure
 
 FILES = list(map(Path, ["a.png", "b.png", "c.png"]))
@@ -85,8 +84,8 @@ def test_pages_come_in_order_with_the_failures_and_only_those_are_redone(tmp_pat
 def test_a_record_keeps_objects_with_their_scale(tmp_path):
     objects = measure(blocks((10, 10, 20, 20), (30, 10, 45, 20)) > 0, pixel_size="2mm,1mm")
     rows = np.ones(2, [("points", "<f2", (3, 2)), ("cut", "?")])
-    write_record(tmp_path / "a.zip", {"objects": objects, 7: (objects[:0], rows, b"x", Path("a"), np.nan)})
-    saved = read_record(tmp_path / "a.zip")
+    write_record(tmp_path / "a.record", {"objects": objects, 7: (objects[:0], rows, b"x", Path("a"), np.nan)})
+    saved = read_record(tmp_path / "a.record")
     assert saved["objects"].scale == Scale("mm", (2.0, 1.0)) == objects.scale
     assert saved["objects"].to_pandas().equals(objects.to_pandas())
     np.testing.assert_array_equal(saved["objects"].outlines[1][0], objects.outlines[1][0])
@@ -96,8 +95,19 @@ def test_a_record_keeps_objects_with_their_scale(tmp_path):
 
 
 @pytest.mark.parametrize(("module", "name"), [("pathlib", "Path"), ("shapesight.io.atomic", "write_text")])
-def test_a_record_builds_nothing_but_our_dataclasses(tmp_path, module, name):
-    tree = ["instance", module, name, ["dict"]]
-    write_archive(tmp_path / "a.zip", {"tree": tree, "sizes": [0], "data": np.zeros(0, np.uint8)})
+def test_a_record_builds_nothing_but_our_dataclasses(tmp_path, monkeypatch, module, name):
+    monkeypatch.setattr("shapesight.engine.records._pack", lambda *_: ["instance", module, name, ["dict"]])
+    write_record(tmp_path / "a.record", None)
     with pytest.raises(InputError, match="not a kind of result"):
-        read_record(tmp_path / "a.zip")
+        read_record(tmp_path / "a.record")
+
+
+def test_any_damage_to_a_record_is_noticed(tmp_path):
+    path = tmp_path / "a.record"
+    write_record(path, {"a": np.arange(3.0), "b": ("text", np.ones((2, 2), bool))})
+    whole = path.read_bytes()
+    for at in range(len(whole)):
+        for damaged in whole[:at], whole[:at] + bytes([whole[at] ^ 0x11]) + whole[at + 1 :]:
+            path.write_bytes(damaged)
+            with pytest.raises(InputError, match="damaged work file"):
+                read_record(path)

@@ -8,7 +8,6 @@ import hashlib
 import json
 import os
 import shutil
-import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
@@ -17,7 +16,7 @@ from typing import Any, Generic, TypeVar
 
 from shapesight.core.errors import InputError
 from shapesight.core.version import VERSION
-from shapesight.engine.records import read_record, write_record
+from shapesight.engine.records import is_whole, read_record, write_record
 from shapesight.io.atomic import write_text
 from shapesight.io.pictures import companions
 
@@ -124,11 +123,11 @@ class _DiskEntry(Entry):
 
     def load(self, path: Path, number: int) -> Page[Any] | None:
         try:
-            result, count = read_record(self.folder / f"{number}.zip")
+            result, count = read_record(self.folder / f"{number}.record")
         except InputError:
             return None
         parts = _Parts(self.folder, number, count)
-        if not all(map(zipfile.is_zipfile, parts.paths())):  # A power cut can leave them empty.
+        if not all(map(is_whole, parts.paths())):
             return None
         return Page(path, number, result, parts)
 
@@ -142,7 +141,7 @@ class _DiskEntry(Entry):
             parts = self.new_parts(page.number)
             for part in page.parts:
                 parts.append(part)
-        write_record(self.folder / f"{page.number}.zip", (page.result, parts.count))
+        write_record(self.folder / f"{page.number}.record", (page.result, parts.count))
         return replace(page, parts=parts)
 
     def finish(self, count: int) -> None:
@@ -174,4 +173,4 @@ class _Parts:
             yield part
 
     def _path(self, index: int) -> Path:
-        return self.folder / f"{self.page}-{index}.zip"
+        return self.folder / f"{self.page}-{index}.record"

@@ -1,35 +1,63 @@
 """Any job's results in a file. Reading one builds only arrays, plain values and shapesight's dataclasses."""
 
 import importlib
+import json
+import struct
+import zlib
+from collections.abc import Sequence
 from dataclasses import fields, is_dataclass
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from shapesight.core.types import Array
-from shapesight.io.archive import read_archive, write_archive
+from shapesight.io.atomic import atomic_path
 from shapesight.io.guards import reading
 
-_KIND = "work file"
+# A record is this head, a JSON document, and the bytes of each array in turn. Unlike a zip of arrays, it
+# is written and read without a copy, which a million objects make worth while.
+_HEAD = struct.Struct("<QQI")  # The sizes of the file and of the document, and a checksum of all the rest.
 
 
 def write_record(path: Path, value: Any) -> None:
-    """Save arrays, numbers, text, bytes, paths, lists, tuples, dicts, dataclasses and named tuples.
-
-    All arrays share one member of the archive, since a member for each is slow.
-    """
-    chunks: list[Array] = [np.zeros(0, np.uint8)]
+    """Save arrays, numbers, text, bytes, paths, lists, tuples, dicts, dataclasses and named tuples."""
+    chunks: list[Array] = []
     tree = _pack(value, chunks)
-    sizes = [len(chunk) for chunk in chunks]
-    write_archive(path, {"tree": tree, "sizes": sizes, "data": np.concatenate(chunks)}, compress=False)
+    document = json.dumps([tree, list(map(len, chunks))]).encode()
+    parts: list[Any] = [document, *chunks]
+    with atomic_path(path) as draft, draft.open("wb") as file:
+        file.write(_HEAD.pack(_HEAD.size + sum(map(len, parts)), len(document), _checksum(parts)))
+        file.writelines(parts)
 
 
 def read_record(path: Path) -> Any:
     """Load what ``write_record`` saved. Raises InputError if the file is missing or damaged."""
-    saved = read_archive(path, _KIND)
-    with reading(path, f"a damaged {_KIND}"):
-        return _unpack(saved["tree"], np.split(saved["data"], np.cumsum(saved["sizes"])))
+    with reading(path, "a damaged work file"), path.open("rb") as file:
+        size, length, checksum = _HEAD.unpack(file.read(_HEAD.size))
+        tree, sizes = json.loads(document := file.read(min(length, path.stat().st_size)))
+        if not _HEAD.size + length + sum(sizes) == size == path.stat().st_size:
+            raise ValueError("it is not of its stated size")
+        chunks: list[Any] = [np.empty(each, np.uint8) for each in sizes]
+        for chunk in chunks:
+            file.readinto(chunk)
+        if _checksum([document, *chunks]) != checksum:
+            raise ValueError("its checksum is wrong")
+        return _unpack(tree, chunks)
+
+
+def is_whole(path: Path) -> bool:
+    """A quick check for a record that is missing, or that a power cut has left empty or short."""
+    try:
+        with path.open("rb") as file:
+            return _HEAD.unpack(file.read(_HEAD.size))[0] == path.stat().st_size
+    except (OSError, struct.error):
+        return False
+
+
+def _checksum(parts: Sequence[Any]) -> int:
+    return reduce(lambda value, part: zlib.crc32(part, value), parts, 0)
 
 
 def _pack(value: Any, chunks: list[Array]) -> Any:
@@ -72,8 +100,7 @@ def _unpack(tree: Any, chunks: list[Array]) -> Any:
         return tree
     match tree[0], [_unpack(each, chunks) for each in tree[1:]]:
         case "array", [index, (description, shape)]:
-            # A copy, or one column would keep the whole record in memory.
-            return chunks[index].copy().view(np.lib.format.descr_to_dtype(description)).reshape(shape)
+            return chunks[index].view(np.lib.format.descr_to_dtype(description)).reshape(shape)
         case "texts", [texts, numbers]:
             cells = np.array(texts, object)
             return cells.repeat(numbers) if isinstance(numbers, int) else cells[numbers]

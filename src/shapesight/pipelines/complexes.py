@@ -48,7 +48,7 @@ def read_complexes(path: PathLike, job: Job | None = None) -> Rules:
         files.append(example)
         if example.suffix.lower() in _TABLE_SUFFIXES:
             return _table_parts(example)
-        scan = replace(job or Job(), mask=None)
+        scan = replace(job or Job(), mask=None, edits=None, pairs={})
         return _parts(scene_objects(scan, as_picture(example, labels=scan.finding.labels)), None, None)
 
     names = None if job is None else _known_names(job.model)

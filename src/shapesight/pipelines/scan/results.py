@@ -118,7 +118,14 @@ class Results:
         if report is not None:
             progress.begin("Drawing the report")
             pages = {(page.row.image, page.row.page): page for page in review.good}
-            report.write(out.path(_REPORT), lambda *place: reopen(pages[place]), summary.complexes or ())
+            report.write(
+                out.path(_REPORT),
+                lambda *place: reopen(pages[place]),
+                summary.complexes or (),
+                statistics=statistics,
+                inspection=review.inspection,
+                traces={place: page.scale.traces for place, page in pages.items() if page.scale.traces},
+            )
             summary.report = out.folder / _REPORT
         return summary
 

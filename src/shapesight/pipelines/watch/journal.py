@@ -61,7 +61,7 @@ class Journal:
 
     def __init__(self, output: Path) -> None:
         self._output, self._folder = output, output / STATE / "watch"
-        self.count = max((int(path.stem) for path in self._folder.glob("*/[0-9]*.zip")), default=0)
+        self.count = max((int(path.stem) for path in self._folder.glob("*/[0-9]*.record")), default=0)
 
     def __iter__(self) -> Iterator[Done]:
         """A record that a power cut has damaged is left out, so its file is done again."""
@@ -87,7 +87,7 @@ class Journal:
         write_text(path, key)
 
     def _path(self, number: int) -> Path:
-        return self._folder / str(number // _PER_FOLDER) / f"{number}.zip"
+        return self._folder / str(number // _PER_FOLDER) / f"{number}.record"
 
 
 class Seen:

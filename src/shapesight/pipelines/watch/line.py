@@ -1,6 +1,7 @@
 """One picture of a watch, from its pixels to its rows in the journal and the tables."""
 
 import hashlib
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -9,6 +10,7 @@ from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from shapesight.core.errors import ShapesightError, UsageError
 from shapesight.core.objects import Objects
@@ -21,6 +23,7 @@ from shapesight.io.exports.formats import open_exports
 from shapesight.io.guards import PathLike
 from shapesight.io.inputs import Input
 from shapesight.io.outputs import Ledger, shown_path
+from shapesight.io.tables import write_table
 from shapesight.pipelines.scan.job import Job
 from shapesight.pipelines.scan.results import IMAGES, OBJECTS, SPOTS
 from shapesight.pipelines.scan.review import Review
@@ -175,13 +178,16 @@ def _digest(picture: Picture) -> str:
 
 
 def _warm_up(job: Job) -> None:
-    """Load the compiled code on a made-up picture, so that the first real one does not wait for it."""
-    y, x = np.mgrid[:160, :240] % 40 - 20
-    grey = (
-        60 + 120 * np.clip(12 - np.hypot(x, 1.5 * y), 0, 1) + np.random.default_rng(0).normal(0, 2, x.shape)
-    )
+    """Load the decoders and the compiled code on made-up files, so that the first real one does not wait."""
+    y, x = np.mgrid[:400, :600] % 200 - 100
+    noise = np.random.default_rng(0).normal(0, 2, x.shape)
+    grey = Image.fromarray((60 + 120 * np.clip(60 - np.hypot(x, 1.5 * y), 0, 1) + noise).astype(np.uint8))
     plain = Job(model=job.model, detector=job.detector)
-    for pixels in grey, np.dstack([grey] * 3):
-        with suppress(ShapesightError):
-            page = Runner().page(partial(scan_picture, plain), Picture(pixels.astype(np.uint8)))
-            Review(plain, [ScannedPicture.of(page)])
+    with tempfile.TemporaryDirectory() as folder, suppress(ShapesightError):
+        grey.save(first := Path(folder, "grey.png"), compress_level=1)
+        grey.convert("RGB").save(second := Path(folder, "colour.jpg"), quality=95)
+        pages = list(
+            map(ScannedPicture.of, Runner().pages("", partial(scan_picture, plain), [first, second]))
+        )
+        for objects in Review(plain, pages).blocks(pages[0]):
+            write_table(Path(folder, "objects.csv"), objects.columns)
