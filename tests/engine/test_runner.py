@@ -86,7 +86,7 @@ def test_a_record_keeps_objects_with_their_scale(tmp_path):
     rows = np.ones(2, [("points", "<f2", (3, 2)), ("cut", "?")])
     write_record(tmp_path / "a.record", {"objects": objects, 7: (objects[:0], rows, b"x", Path("a"), np.nan)})
     saved = read_record(tmp_path / "a.record")
-    assert saved["objects"].scale == Scale("mm", (2.0, 1.0)) == objects.scale
+    assert saved["objects"].scale == Scale.parse("2mm,1mm") == objects.scale
     assert saved["objects"].to_pandas().equals(objects.to_pandas())
     np.testing.assert_array_equal(saved["objects"].outlines[1][0], objects.outlines[1][0])
     none, same_rows, data, path, number = saved[7]

@@ -37,6 +37,8 @@ def test_files_give_their_own_scale_in_one_unit_unless_pixels_are_asked_for(tmp_
     assert list(ss.scan(tmp_path / "in", pixel_size="px")["length"]) == [20] * 3
     sides = [each.scale.pixel[0] for each in ss.scan(tmp_path / "in").by_picture()]
     assert sides == pytest.approx([0.5, 0.25, 1])
+    assert ss.measure(ss.scan(tmp_path / "in"))["length"] == pytest.approx([10, 5, 20])
+    assert ss.measure(square > 0, tmp_path / "in/a.tif")["length"] == pytest.approx([10])
 
 
 def test_a_reference_is_in_no_count(tmp_path):

@@ -5,9 +5,9 @@ from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
-from shapesight.calibrate.reference import centres
 from shapesight.core.errors import InputError, UsageError
 from shapesight.core.objects import Objects
+from shapesight.core.picture import Picture
 from shapesight.core.scale import Scale
 from shapesight.detect.finder import find_objects
 from shapesight.detect.settings import FindSettings
@@ -73,7 +73,8 @@ def measure(labels: Any, image: Any = None, pixel_size: str | None = None) -> Ob
     image : path or array, optional
         The picture that gives the intensity and colour columns. Found objects know their own.
     pixel_size : str, optional
-        Such as ``"0.25mm"``, or ``"0.25mm,0.5mm"`` for width and height.
+        Such as ``"0.25mm"``, or ``"0.25mm,0.5mm"`` for width and height, or ``"px"``. By default found objects
+        keep their scale, and otherwise the file's own calibration is used.
 
     Examples
     --------
@@ -83,7 +84,10 @@ def measure(labels: Any, image: Any = None, pixel_size: str | None = None) -> Ob
     """
     if pixel_size is not None and not isinstance(pixel_size, str):
         raise UsageError(f'pixel_size needs a unit, as in "0.25mm"; got {pixel_size!r}')
-    scale = Scale() if pixel_size is None else Scale.parse(pixel_size)
+    given = None if pixel_size is None else Scale.parse(pixel_size)
+    if isinstance(labels, Objects) and len(labels.sources) > 1 and len(labels) and image is None:
+        parts = [measure(part, None, pixel_size) for part in labels.by_picture(empty=False)]
+        return replace(Objects.concat(parts), picture=None)
     if isinstance(labels, Objects):
         objects, frame = labels, labels.picture
     else:
@@ -99,4 +103,14 @@ def measure(labels: Any, image: Any = None, pixel_size: str | None = None) -> Ob
             sizes = f"is {picture.width} x {picture.height}, and its labels {frame.width} x {frame.height}"
             raise InputError(f"{picture.name or 'the image'}: {sizes}")
         objects = replace(objects, picture=picture)
-    return measure_objects(replace(objects, scale=scale), scale=scale.at(centres(objects)), unit=scale.unit)
+    return measure_objects(replace(objects, scale=given or _known_scale(objects, frame)))
+
+
+def _known_scale(objects: Objects, labels: Picture | None) -> Scale:
+    """That of objects that were measured before; or else what the file of their picture or labels says."""
+    stated = [each for each in (objects.picture, labels) if each is not None and each.pixel_size]
+    if "unit" in objects.columns or not stated:
+        return objects.scale
+    from shapesight.calibrate.calibration import Calibration
+
+    return Calibration().prepare(replace(stated[0], georef=None), labels=True)[1]
