@@ -44,14 +44,21 @@ def process_map(function: Callable[[Any], Any], items: Iterable[Any]) -> Iterato
 
 @contextmanager
 def background(function: Callable[[Any], Any]) -> Iterator[Submit]:
-    """Calls ``function`` in one other process, which yields to this one. It is killed when the block ends."""
+    """Calls ``function`` on one item at a time in another process, of low priority, until the block ends."""
     from joblib.externals.loky import ProcessPoolExecutor
 
     pool = ProcessPoolExecutor(1, initializer=_start, initargs=(function, os.getpid()))
+    latest = pool.submit(os.nice if os.name == "posix" else int, 15)
+
+    def submit(item: Any) -> Future[Any]:
+        nonlocal latest
+        return (latest := pool.submit(_call, item))
+
     try:
-        pool.submit(os.nice if os.name == "posix" else int, 15)
-        yield lambda item: pool.submit(_call, item)
+        yield submit
     finally:
+        while not (latest.running() or latest.done()):  # Loky trips over a task that it has not taken up.
+            time.sleep(0.001)
         pool.shutdown(kill_workers=True)
 
 

@@ -73,8 +73,8 @@ def measure(labels: Any, image: Any = None, pixel_size: str | None = None) -> Ob
     image : path or array, optional
         The picture that gives the intensity and colour columns. Found objects know their own.
     pixel_size : str, optional
-        Such as ``"0.25mm"``, or ``"0.25mm,0.5mm"`` for width and height, or ``"px"``. By default found objects
-        keep their scale, and otherwise the file's own calibration is used.
+        Such as ``"0.25mm"``, or ``"0.25mm,0.5mm"`` for width and height, or ``"px"``. By default
+        measured objects keep their scale, and otherwise the file's own calibration is used.
 
     Examples
     --------
@@ -107,7 +107,7 @@ def measure(labels: Any, image: Any = None, pixel_size: str | None = None) -> Ob
 
 
 def _known_scale(objects: Objects, labels: Picture | None) -> Scale:
-    """That of objects that were measured before; or else what the file of their picture or labels says."""
+    """That of objects that were measured before, or else what their files say."""
     stated = [each for each in (objects.picture, labels) if each is not None and each.pixel_size]
     if "unit" in objects.columns or not stated:
         return objects.scale

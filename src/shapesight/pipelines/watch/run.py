@@ -156,7 +156,9 @@ def _until_stopped(
 def _as_json(done: Done) -> dict[str, Any]:
     def plain(value: Any) -> Any:
         value = value.item() if isinstance(value, np.generic) else value
-        return None if isinstance(value, float) and not math.isfinite(value) else value
+        if not isinstance(value, float):
+            return value
+        return float(f"{value:.10g}") if math.isfinite(value) else None
 
     names = Counter(name for each in done.blocks for name in each["name"][counted(each)].tolist() if name)
     odd = sum(int(objects["odd"].sum()) for objects in done.blocks)
