@@ -55,6 +55,7 @@ from .pipelines.watch.run import watch as watch
 from .relations.complexes import Complexes as Complexes
 from .relations.graph import RelationGraph as RelationGraph
 from .relations.graph import relate as relate
+from .report.objects import write_report as write_report
 from .report.overlay import write_overlay as write_overlay
 from .summary.inspection import inspect as inspect
 from .summary.statistics import summarise as summarise

@@ -10,7 +10,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 from scanning import PROGRAM, blocks, disc, photo, run, save, save_batch, table
 
 import shapesight as ss
@@ -99,6 +99,19 @@ def test_a_restart_does_nothing_twice_and_loses_nothing(tmp_path):
     assert len(table(tmp_path / "out")) == 14 == table(tmp_path / "out", "summary.csv")["count"][0]
     with pytest.raises(ss.UsageError, match="other settings"):
         drain(pixel_size="1mm")
+
+
+def test_a_scale_bar_with_another_caption_fails_its_picture_even_after_a_restart(tmp_path):
+    def arrives(name, caption):
+        image = Image.fromarray(photo(disc(100, 100, 30, (400, 512))))
+        pen = ImageDraw.Draw(image)
+        pen.rectangle([360, 375, 484, 381], fill=255)
+        pen.text((388, 348), caption, font=ImageFont.load_default(20), fill=255)
+        image.save(tmp_path / "in" / name)
+
+    arrives("1.png", "500 nm"), arrives("2.png", "100 nm"), drain(scale_bar="500nm")
+    arrives("3.png", "100 nm"), arrives("4.png", "500 nm"), drain(scale_bar="500nm")
+    assert list(table(tmp_path / "out", "images.csv").status) == ["ok", "failed", "failed", "ok"]
 
 
 def test_a_stack_that_grows_gives_each_page_once(tmp_path):

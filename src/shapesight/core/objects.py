@@ -19,12 +19,16 @@ if TYPE_CHECKING:
 
 
 class Source(NamedTuple):
-    """One picture of a scan: how to open it, its scale, its row of ``images.csv``, and its spots."""
+    """One picture of a scan: how to open it, its scale, its row of ``images.csv``, and its spots.
+
+    ``frame`` is the width and height in pixels of the part that was scanned, and its area.
+    """
 
     open: Callable[[], Picture]
     scale: Scale
     row: Mapping[str, Any]
     spots: Mapping[str, Array] | None = None
+    frame: tuple[float, float, float] | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)

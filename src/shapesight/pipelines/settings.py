@@ -330,7 +330,8 @@ def _files(sources: list[tuple[str, Any]]) -> list[Path]:
     from shapesight.io.inputs import SHAPE_SUFFIXES, find_inputs
 
     paths = [source for _, source in sources if isinstance(source, str | os.PathLike)]
-    return [entry.path for path in paths for entry in find_inputs(path, suffixes=SHAPE_SUFFIXES)]
+    suffixes = SHAPE_SUFFIXES | {".json", ".geojson", ".xml", ".txt", ".yaml"}  # Annotations too.
+    return [entry.path for path in paths for entry in find_inputs(path, suffixes=suffixes)]
 
 
 def _plain(value: Any) -> Any:

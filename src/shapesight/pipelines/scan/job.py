@@ -102,13 +102,16 @@ class Job:
 
     def for_batch(self, paths: Sequence[Path]) -> Self:
         """Settle what depends on the files: the photo of each label image, and their common unit."""
-        job = self
-        if self.photos is not None:
-            from shapesight.io.annotations.pairing import find_photos
-
-            pairs = find_photos(self.photos, paths).items()
-            job = replace(self, pairs={path.absolute(): photo.absolute() for path, photo in pairs})
+        job = self.with_photos(paths)
         return replace(job, calibration=job.calibration.for_batch(paths, lambda path: next(job.read(path))))
+
+    def with_photos(self, paths: Sequence[Path]) -> Self:
+        if self.photos is None:
+            return self
+        from shapesight.io.annotations.pairing import find_photos
+
+        pairs = find_photos(self.photos, paths).items()
+        return replace(self, pairs={path.absolute(): photo.absolute() for path, photo in pairs})
 
     def for_pictures(self, pictures: Sequence[Picture]) -> Self:
         """Like ``for_batch``, for pictures in memory."""

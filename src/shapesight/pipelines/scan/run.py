@@ -72,7 +72,7 @@ def scan(source: Any, **options: Unpack[RunOptions]) -> Objects:
         review = Review(job, list(pages))
         blocks = [objects for page in pages for objects in review.blocks(page)]
     sources = {
-        (page.row.image, page.row.page): Source(opener, page.scale, review.rows[page], page.spots)
+        (page.row.image, page.row.page): Source(opener, page.scale, review.rows[page], page.spots, page.frame)
         for page, opener in pages.items()
     }
     return replace(Objects.concat(blocks), picture=picture and job.shown(picture), sources=sources)
@@ -121,8 +121,11 @@ def scan_files(
 
 
 def reopen_page(job: Job, reader: Reader, page: ScannedPicture) -> Picture:
-    """A scanned picture as the outputs show it."""
-    return replace(job.shown(reader.page(str(page.path), page.row.page)), name=page.row.image)
+    """A scanned picture as the outputs show it. A failed one is never drawn, and may not fit the mask."""
+    picture = reader.page(str(page.path), page.row.page)
+    return replace(
+        job.calibration.placed(picture) if page.row.error else job.shown(picture), name=page.row.image
+    )
 
 
 _Scan = tuple[Job, dict[ScannedPicture, Callable[[], Picture]], Picture | None]

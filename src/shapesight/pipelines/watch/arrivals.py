@@ -83,7 +83,7 @@ class Arrivals:
         )
         with closing(changes):
             for changed in changes:  # The first listing comes after the watch has begun, so nothing slips by.
-                self._expect(self._pictures_among({Path(path) for _, path in changed}))
+                self._expect(self._pictures_among(changed))
                 if time.monotonic() >= self._next_sweep:
                     self._sweep()
                 for path in list(self._waiting):
@@ -92,8 +92,9 @@ class Arrivals:
                         self._drop_if_done(path, state_of(path))
                 yield None
 
-    def _pictures_among(self, changed: set[Path]) -> Iterator[Path]:
-        for path in changed:
+    def _pictures_among(self, changed: set[tuple[watchfiles.Change, str]]) -> Iterator[Path]:
+        for change, name in changed:
+            path = Path(name)
             if not path.is_relative_to(self._real) or self._is_output(path):
                 continue
             below = path.relative_to(self._real)
@@ -101,7 +102,7 @@ class Arrivals:
                 continue
             if path.suffix.lower() in PICTURE_SUFFIXES:
                 yield self._folder / below
-            elif below.parts and path.is_dir():  # One that was moved in brings its files unannounced.
+            elif change == watchfiles.Change.added and path.is_dir():  # It may bring files unannounced.
                 yield from folder_files(self._folder / below, skip=self._output)
 
     def _is_output(self, path: Path) -> bool:

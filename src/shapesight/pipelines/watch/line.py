@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from shapesight.core.errors import ShapesightError, UsageError
+from shapesight.core.errors import InputError, ShapesightError, UsageError
 from shapesight.core.objects import Objects
 from shapesight.core.picture import Picture
 from shapesight.core.units import PIXELS
@@ -62,7 +62,9 @@ class Line:
             headers = {SPOTS: ["image", "page"], **headers}
         self.tables = LiveTables(output, journal, headers, progress)
         for done in journal:
-            self._remember(done)
+            if self._remember(done, job) and done.origin.name:
+                with suppress(InputError):  # The file may have gone.
+                    self._job = self._job.for_batch([folder / done.origin.name])
             self.tables.expect(done)
         self.tables.rewrite()
         _warm_up(job)
@@ -74,7 +76,7 @@ class Line:
         """The file's new pages. One that changes meanwhile, or cannot be read yet, is left for later."""
         path, origin = arrival.path, Origin(self._name(arrival.path), 0, arrival.state)
         try:
-            job = self._job.for_batch([path])
+            job = self._job.for_batch([path]) if self._unit == PIXELS else self._job.with_photos([path])
             for picture, following in pairwise(chain(job.read(path), [None])):
                 assert picture is not None
                 content = _digest(picture) or str(arrival.state)
@@ -94,7 +96,7 @@ class Line:
                 yield self._commit(self._job, replace(origin, content="", is_last=True), page, None)
 
     def take_frame(self, picture: Picture) -> Done:
-        job = self._job.for_pictures([picture])
+        job = self._job.for_pictures([picture]) if self._unit == PIXELS else self._job
         return self._commit(job, Origin(), self._scan(job, picture), picture)
 
     def _scan(self, job: Job, picture: Picture) -> ScannedPicture:
@@ -124,7 +126,7 @@ class Line:
             number, origin, replace(page, blocks=(), neighbours={}, channels={}), row, blocks, evidence
         )
         self._journal.append(done)
-        self._remember(done)
+        self._remember(done, job)
         self.tables.add(done)
         if page.row.error:
             self._progress.fail(Failure(source, page.row.error))
@@ -135,13 +137,15 @@ class Line:
         blocks = [] if page.row.error else list(review.blocks(page))
         return review, [each.with_columns({"number": np.full(len(each), number)}) for each in blocks]
 
-    def _remember(self, done: Done) -> None:
-        """The first picture with a real unit fixes that of all the others."""
+    def _remember(self, done: Done, job: Job) -> bool:
+        """Returns whether it is the first with a scale, which fixes the unit and the scale bar's caption."""
         self._seen.add(done.origin)
         self._has_worked |= not done.page.row.error
-        if self._unit == PIXELS and done.page.row.unit not in ("", PIXELS):
-            self._unit = done.page.row.unit
-            self._job = replace(self._job, calibration=replace(self._job.calibration, unit=self._unit))
+        if self._unit != PIXELS or done.page.row.unit in ("", PIXELS):
+            return False
+        self._unit = done.page.row.unit
+        self._job = replace(job, calibration=replace(job.calibration, unit=self._unit))
+        return True
 
     def _export(self, picture: Picture, stem: str, blocks: list[Objects]) -> None:
         names = []

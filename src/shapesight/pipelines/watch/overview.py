@@ -65,7 +65,7 @@ class Overview:
             path = self.folder / origin.name
             if not origin.name or state_of(path) != origin.state:
                 raise InputError(f"{page.row.image}: is no longer there")
-            job = self.job.for_batch([path]) if self.job.photos else self.job
+            job = self.job.with_photos([path])
             return reopen_page(job, Reader(job.read), replace(page, path=path))
 
         with staged_folder(self.output, "watch") as out:
