@@ -70,11 +70,11 @@ def test_the_pages_of_a_plain_stack_have_neither_time_nor_depth(path, options):
 
 
 @pytest.mark.parametrize("count", [3, 4])
-@pytest.mark.parametrize("axes", ["TYX", "ZYX", "CYX", None])
-def test_three_or_four_planes_are_not_taken_for_colour(path, count, axes):
+@pytest.mark.parametrize(("axes", "step"), [("TYX", 8), ("ZYX", 8), ("CYX", 8), (None, 8), (None, 0)])
+def test_three_or_four_planes_are_not_taken_for_colour(path, count, axes, step):
     planes = np.random.default_rng(0).integers(10, 20, (count, 60, 80), np.uint8)
     for index, plane in enumerate(planes):
-        plane[20:36, 8 * index : 8 * index + 16] += 150
+        plane[20:36, step * index : step * index + 16] += 150
     tifffile.imwrite(path, planes, metadata={"axes": axes} if axes else {})
     pictures = list(open_pictures(path))
     expected = [np.moveaxis(planes, 0, -1)] if axes == "CYX" else planes
@@ -84,7 +84,7 @@ def test_three_or_four_planes_are_not_taken_for_colour(path, count, axes):
 
 @pytest.mark.parametrize("colour", [(120, 70, 30), (90, 90, 90)])
 def test_a_photo_saved_plane_by_plane_is_colour(path, colour):
-    photo = np.random.default_rng(0).integers(225, 235, (60, 80, 3), np.uint8)
+    photo = np.random.default_rng(0).integers(225, 235, (60, 80, 1), np.uint8).repeat(3, axis=2)
     photo[20:40, 30:50] = colour
     tifffile.imwrite(path, np.moveaxis(photo, 2, 0), photometric="rgb", planarconfig="separate")
     assert as_picture(path).is_colour
@@ -223,3 +223,20 @@ def test_what_cannot_be_projected_is_refused(path):
         list(open_pictures(path, project="max"))
     with pytest.raises(UsageError, match="max, mean, min, sum"):
         open_pictures(path, project="median")
+
+
+def test_a_zeiss_lsm_file(path):
+    header = np.zeros(1, tifffile.TIFF.CZ_LSMINFO)
+    fields = {"MagicNumber": 50350412, "StructureSize": header.nbytes, "VoxelSizeZ": 2e-6}
+    sizes = {"DimensionX": 30, "DimensionY": 20, "DimensionZ": 3, "DimensionChannels": 3, "DimensionTime": 1}
+    for key, value in {**fields, **sizes, "VoxelSizeX": 2e-7, "VoxelSizeY": 2e-7}.items():
+        header[key] = value
+    options = {"photometric": "rgb", "planarconfig": "separate", "metadata": None}
+    with tifffile.TiffWriter(path) as file:
+        for planes in STACK[0]:
+            file.write(planes, extratags=[(34412, "B", header.nbytes, header.tobytes())], **options)
+            file.write(planes[:, ::4, ::4], subfiletype=1, **options)
+    for depth, (planes, picture) in enumerate(zip(STACK[0], open_pictures(path), strict=True)):
+        np.testing.assert_array_equal(picture.pixels, np.moveaxis(planes, 0, -1))
+        assert picture.pixel_size == PixelSize(0.2, 0.2, "um", "Zeiss") and not picture.is_colour
+        assert picture.position.depth == pytest.approx(2 * depth)

@@ -42,7 +42,7 @@ def windowed(monkeypatch):
 )
 def test_any_window_equals_the_slice_on_any_thread(path, windowed, options, planar):
     stored = np.moveaxis(NOISE, 2, 0) if planar else NOISE
-    tifffile.imwrite(path, stored, photometric="rgb", planarconfig=1 + planar, **options)
+    tifffile.imwrite(path, stored, photometric="rgb", planarconfig=1 + planar, metadata=None, **options)
     picture, rng = as_picture(path), np.random.default_rng(3)
     assert not isinstance(picture.pixels, np.ndarray)
     corners = np.sort(rng.integers(0, (211, 151), (30, 2, 2)), axis=1)

@@ -13,7 +13,6 @@ import numpy as np
 
 from shapesight.core.errors import InputError, UsageError
 from shapesight.core.picture import Picture
-from shapesight.core.types import Bools
 from shapesight.io import video
 from shapesight.io.guards import PathLike, check_extent, reading
 from shapesight.io.readers.dicom import read_dicom
@@ -104,6 +103,8 @@ def _read(name: str, head: bytes, indices: bool) -> Iterator[Picture]:
     for magic, read in _INSTRUMENT_READERS.items():
         if re.match(magic, head, re.DOTALL):
             return read(name)
+    if head.startswith(b"\0\0\0\x0cjP  ") and name.lower().endswith(".nd2"):  # Old ones pass for JPEG 2000.
+        return read_nd2(name)
     if re.match(_TIFF, head):
         from shapesight.io.readers.tiff.pages import read_tiff
 
@@ -144,12 +145,6 @@ def as_picture(source: Any, *, labels: bool = False) -> Picture:
             raise InputError(f"{source}: has several pages, and one picture is needed here")
         return first
     return _wrap_array(source, labels)
-
-
-def read_mask(path: PathLike) -> Bools:
-    from shapesight.io import labels
-
-    return labels.read_mask(path)
 
 
 def _wrap_array(source: Any, labels: bool) -> Picture:

@@ -27,6 +27,10 @@ def project_depths(pictures: Iterable[Picture], how: Projection) -> Iterator[Pic
 
 def _project(planes: Iterator[Picture], how: Projection) -> Picture:
     first, second = next(planes), next(planes, None)
+    if first.position.depth_index or (second is None and first.position.depth_index is not None):
+        raise InputError(
+            f"{first.name}: holds only part of a stack; join its depths in one file to project it"
+        )
     if second is None:
         return first
     combine = {"max": np.maximum, "min": np.minimum}.get(how, np.add)

@@ -54,8 +54,10 @@ def _series_stack(series: Any) -> Stack:
     if math.prod(shape) != count:
         axes, shape = "QS", (count // page.shaped[0], page.shaped[0])
     colour = is_colour(page) and (page.shaped[0] == 1 or axes.endswith("S"))
-    if series.kind == "shaped" and axes == "S" and colour and _is_sequence(page):
-        axes, colour = "Q", False
+    if series.kind == "shaped" and axes.endswith("S") and colour and '"axes"' not in page.description:
+        # tifffile tags any array of three or four planes as colour.
+        axes = "Q" if axes == "S" and _is_sequence(page) else axes
+        colour = axes != "Q" and page.dtype == np.uint8
     return Stack(partial(_series_planes, series), axes, shape, colour=colour)
 
 
@@ -72,20 +74,20 @@ def _series_planes(series: Any, numbers: Ints) -> list[Plane | None]:
 
 
 def _is_sequence(page: Any) -> bool:
-    """tifffile tags any array of three or four planes as colour. Are they rather times or depths?
+    """Whether the planes of a page are times or depths.
 
-    They are if they have the same grey levels but show things in different places. The planes of a colour
-    picture differ in their levels, or else are nearly equal.
+    They are if they have the same grey levels, but show things in different places or have noise of their
+    own. The planes of a colour picture differ in their levels, or else are nearly equal.
     """
-    _, _, height, width, _ = page.shaped
-    if (
-        page.nbytes > 4 * guards.WINDOWED_BYTES
-        or min(height, width) < 2 * _BLOCK
-        or page.dtype.kind not in "uif"
-    ):
+    height, width = (side - side % _BLOCK for side in page.shaped[2:4])
+    if page.nbytes > 4 * guards.WINDOWED_BYTES or not height * width or page.dtype.kind not in "uif":
         return False
-    planes = np.nan_to_num(page.asarray()[:, : height - height % _BLOCK, : width - width % _BLOCK])
+    planes = np.nan_to_num(page.asarray()[:, :height, :width])
     blocks = planes.reshape(len(planes), height // _BLOCK, _BLOCK, -1, _BLOCK).mean(axis=(2, 4))
-    span = max(np.ptp(blocks), np.ptp(np.percentile(planes[:, ::3, ::3], [0.1, 99.9])))
-    levels = np.percentile(blocks, [0, 50, 100], axis=(1, 2))
-    return bool(np.ptp(levels, axis=1).max() < 0.15 * span and np.ptp(blocks, axis=0).max() > 0.5 * span)
+    span = np.ptp(blocks)
+    spreads = np.ptp(np.percentile(blocks, [0, 100, 25, 50, 75], axis=(1, 2)), axis=1)
+    if (spreads > span * np.array([0.15, 0.15, 0.02, 0.02, 0.02])).any():
+        return False
+    steps = np.diff(planes[:2, :: 1 + height // 256].astype(np.float32))
+    is_noise_own = np.median(np.abs(steps[1] - steps[0])) > np.median(np.abs(steps))
+    return bool(is_noise_own or np.ptp(blocks, axis=0).max() > span / 2)

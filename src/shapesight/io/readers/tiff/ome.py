@@ -41,7 +41,7 @@ class _Planes:
 
     def __call__(self, numbers: Ints) -> list[Plane | None]:
         return [
-            path and self._plane(path, self.places[number][1])
+            None if path is None else self._plane(path, self.places[number][1])
             for number, path in zip(numbers.tolist(), self.files(numbers), strict=False)
         ]
 
