@@ -8,7 +8,7 @@ from shapesight.detect.candidates import Candidates
 from shapesight.detect.image.sampling import sample
 from shapesight.detect.overlaps import find_overlaps, suppress_overlaps
 from shapesight.detect.propose.levels import level_sets
-from shapesight.detect.propose.necks import cut_at_necks
+from shapesight.detect.propose.necks import _distances, cut_at_necks
 from shapesight.detect.propose.proposers import SOURCES, propose
 from shapesight.geometry.boxes import pair_overlaps
 
@@ -89,3 +89,9 @@ def test_overlaps_across_levels_match_painted_masks_and_decide_the_choice():
     )
     assert not clash[np.ix_(taken, taken)].any()
     assert all((clash[row] & taken & (ranks > ranks[row])).any() for row in np.flatnonzero(~taken))
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 200), (150, 4), (90, 130)])
+def test_distances_match_scipy(shape):
+    inside = np.pad(np.random.default_rng(0).random(shape) > 0.002, 1)
+    np.testing.assert_allclose(_distances(inside), ndimage.distance_transform_edt(inside), rtol=1e-6)

@@ -12,7 +12,9 @@ from shapesight.core.types import Array, Ints
 
 def offsets_of(sizes: ArrayLike) -> Ints:
     """Where each row starts, and where the last one ends."""
-    return np.concatenate([[0], np.cumsum(sizes, dtype=np.int64)])
+    offsets = np.zeros(np.size(sizes) + 1, np.int64)
+    offsets[1:] = sizes
+    return offsets.cumsum(out=offsets)
 
 
 def spans(starts: Ints, sizes: Ints) -> Ints:
@@ -47,7 +49,7 @@ class Ragged:
 
     @property
     def sizes(self) -> Ints:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     @property
     def owners(self) -> Ints:

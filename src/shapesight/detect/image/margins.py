@@ -69,7 +69,7 @@ def inner_box(picture: Picture) -> Box:
     squares = sample_squares(picture, widen(box, -_RINGING, picture.width, picture.height))
     marked = max(marked for _, marked in checked.values())
     like_margin = max(
-        (np.abs(squares - margin.colour).max(axis=3) <= margin.tolerance).mean()
+        (np.abs(squares[:, ::2, ::2] - margin.colour).max(axis=3) <= margin.tolerance).mean()
         for margin in margins.values()
     )
     noise = max(margin.noise for margin in margins.values())

@@ -3,7 +3,9 @@
 import numpy as np
 
 from shapesight.core.jit import fast_kernel
-from shapesight.core.types import Array, Floats
+from shapesight.core.types import Array, Floats, Ints
+
+_CHUNK = 256
 
 
 def sample(planes: Floats, points: Array, weights: Floats | None = None) -> Floats:
@@ -11,34 +13,44 @@ def sample(planes: Floats, points: Array, weights: Floats | None = None) -> Floa
 
     Row ``i`` of the points reads the planes mixed by ``weights[i]``; without weights, their sum.
     """
-    mix = np.ones((len(points), len(planes)), np.float32) if weights is None else weights
     out = np.zeros(points.shape, np.float32)
     if out.size:
-        flat = np.ascontiguousarray(points, np.complex64).reshape(len(points), -1).view(np.float32)
+        mix = (
+            np.ones((1, len(planes)), np.float32)
+            if weights is None
+            else np.ascontiguousarray(weights, np.float32)
+        )
+        flat = np.ascontiguousarray(points, np.complex64).reshape(len(mix), -1).view(np.float32)
         planes = np.pad(planes, ((0, 0), (0, 1), (0, 1)), "edge") if min(planes.shape[1:]) < 2 else planes
-        mix = np.ascontiguousarray(mix, np.float32)
-        _bilinear(np.ascontiguousarray(planes), flat, mix, out.reshape(len(points), -1))
+        places, shares = np.empty(_CHUNK, np.uint32), np.empty((2, _CHUNK), np.float32)
+        values = np.ascontiguousarray(planes).reshape(len(planes), -1)
+        _bilinear(values, planes.shape[2], flat, mix, places, shares, out.reshape(len(mix), -1))
     return out
 
 
 @fast_kernel
-def _bilinear(planes: Floats, points: Floats, weights: Floats, out: Floats) -> None:
-    count, height, width = planes.shape
-    flat, half, zero = planes.ravel(), np.float32(0.5), np.float32(0)
+def _bilinear(
+    planes: Floats, width: int, points: Floats, weights: Floats, places: Ints, shares: Floats, out: Floats
+) -> None:
+    """Planes are flat. A chunk's places are worked out first, in a loop that vectorises."""
+    height, half, zero = planes.shape[1] // width, np.float32(0.5), np.float32(0)
     right, bottom = np.float32(width - 1.001), np.float32(height - 1.001)
-    one, down = np.uint64(1), np.uint64(width)
+    last_column, last_line, pitch = np.int32(width - 2), np.int32(height - 2), np.int32(width)
+    across, down = shares[0], shares[1]
     for row in range(len(out)):
-        xy, values = points[row], out[row]
-        for plane in range(count):
-            weight = weights[row, plane]
-            if weight == 0:
-                continue
-            for point in range(len(values)):
+        for first in range(0, out.shape[1], _CHUNK):
+            xy, values, count = points[row, 2 * first :], out[row, first:], min(_CHUNK, out.shape[1] - first)
+            for point in range(count):
                 x = min(right, max(zero, xy[2 * point] - half))
                 y = min(bottom, max(zero, xy[2 * point + 1] - half))
-                column, line = min(np.int32(x), width - 2), min(np.int32(y), height - 2)
-                at = np.uint64((plane * height + line) * width + column)
-                x, y = x - np.float32(column), y - np.float32(line)
-                upper = flat[at] + x * (flat[at + one] - flat[at])
-                lower = flat[at + down] + x * (flat[at + down + one] - flat[at + down])
-                values[point] += weight * (upper + y * (lower - upper))
+                column, line = min(np.int32(x), last_column), min(np.int32(y), last_line)
+                places[point] = line * pitch + column
+                across[point], down[point] = x - np.float32(column), y - np.float32(line)
+            for plane in range(len(planes)):
+                weight, flat = weights[row, plane], planes[plane]
+                beside, below, beyond = flat[1:], flat[width:], flat[width + 1 :]
+                for point in range(count if weight else 0):
+                    at, x = places[point], across[point]
+                    upper = flat[at] + x * (beside[at] - flat[at])
+                    lower = below[at] + x * (beyond[at] - below[at])
+                    values[point] += weight * (upper + down[point] * (lower - upper))

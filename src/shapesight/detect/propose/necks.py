@@ -14,6 +14,7 @@ from shapesight.filters.smoothing import smooth
 
 _SHARES = 0.3, 0.55
 _NECKS = 0.97, 0.88, 0.72, 0.45
+_STRETCH = 64
 _PINHOLE = 30  # Pixels. A hole this small is texture, and would put a false neck on each side of it.
 
 
@@ -38,14 +39,15 @@ def cut_at_necks(mask: Bools, necks: Sequence[float], shade: Floats | None = Non
     widest neck down.
     """
     inside = np.pad(mask, 1)
-    height = np.empty(inside.shape, np.float32)
-    _distances(inside, np.empty(inside.shape, np.int32), height)
+    height = _distances(inside)
     if shade is not None:
         height[1:-1, 1:-1] *= shade
     height = smooth(height, 0.8) * inside
     basins, peaks = np.zeros(inside.shape, np.int32), np.zeros(np.count_nonzero(mask) + 1, np.float32)
     passes, saddles = np.empty((2 * len(peaks), 2), np.int32), np.empty(2 * len(peaks), np.float32)
-    count, crossings = _climb(height.ravel(), inside.shape[1], basins.ravel(), peaks, passes, saddles)
+    count, crossings = _climb(
+        height.ravel(), _steps_up(height), inside.shape[1], basins.ravel(), peaks, passes, saddles
+    )
     order = np.argsort(-saddles[:crossings], kind="stable")
     runs, owners = row_runs(basins[1:-1, 1:-1])
     cuttings = []
@@ -56,29 +58,63 @@ def cut_at_necks(mask: Bools, necks: Sequence[float], shade: Floats | None = Non
     return cuttings
 
 
-@kernel
-def _distances(inside: Bools, upright: Ints, out: Floats) -> None:
+def _distances(inside: Bools) -> Floats:
     """The Euclidean distance to the background, which lies all round the margin."""
-    height, width = inside.shape
-    for y in range(height):
+    upright, squares = inside.astype(np.float32), np.empty(inside.shape, np.float32)
+    _squared_distances(upright, squares)
+    return np.sqrt(squares, out=squares)
+
+
+@kernel
+def _squared_distances(upright: Floats, out: Floats) -> None:
+    """Down and up the columns; then along each row, a stretch at a time, from ever further to each side."""
+    (height, width), one = upright.shape, np.float32(1)
+    for y in range(1, height):
+        row, above = upright[y], upright[y - 1]
         for x in range(width):
-            upright[y, x] = upright[y - 1, x] + 1 if inside[y, x] else 0
-    for y in range(height - 2, 0, -1):
+            row[x] *= above[x] + one
+    for y in range(height - 1, -1, -1):
+        row, below, best = upright[y], upright[min(y + 1, height - 1)], out[y]
         for x in range(width):
-            upright[y, x] = min(upright[y, x], upright[y + 1, x] + 1)
-    for y in range(height):
-        row = upright[y]
-        for x in range(width):
-            best, reach = np.int64(row[x]) ** 2, 1
-            while reach * reach < best:
-                best = min(best, reach * reach + np.int64(min(row[x - reach], row[x + reach])) ** 2)
-                reach += 1
-            out[y, x] = np.sqrt(np.float32(best))
+            row[x] = min(row[x], below[x] + one)
+            best[x] = row[x] * row[x]
+    # What lies past the end of a row is further than the margin, so the rows may run together.
+    columns, squares = upright.ravel(), out.ravel()
+    for first in range(width, len(squares) - width, _STRETCH):
+        best, reach, unsettled = squares[first : min(first + _STRETCH, len(squares) - width)], 0, True
+        while unsettled and reach < width:
+            reach, unsettled = reach + 1, False
+            left, right = columns[first - reach :], columns[first + reach :]
+            square, following = np.float32(reach * reach), np.float32((reach + 1) * (reach + 1))
+            for x in range(len(best)):
+                nearer = min(left[x], right[x])
+                best[x] = min(best[x], square + nearer * nearer)
+                unsettled |= best[x] > following
+
+
+def _steps_up(height: Floats) -> Ints:
+    """For each pixel, the flat step to the highest of it and its neighbours; to the first of equals."""
+    steps = np.zeros(height.size, np.int32)
+    _highest(height.ravel(), height.shape[1], np.zeros(1024, np.float32), steps)
+    return steps
+
+
+@kernel
+def _highest(height: Floats, width: int, best: Floats, steps: Ints) -> None:
+    first = width + 1
+    for start in range(first, len(height) - first, len(best)):
+        out, count = steps[start:], min(len(best), len(height) - first - start)
+        for place in range(9):
+            step = np.int32((place // 3 - 1) * width + place % 3 - 1)
+            near = height[start + step :]
+            for at in range(count):
+                higher = (near[at] > best[at]) | (place == 0)
+                out[at], best[at] = step if higher else out[at], near[at] if higher else best[at]
 
 
 @kernel
 def _climb(
-    height: Floats, width: int, basins: Ints, peaks: Floats, passes: Array, saddles: Floats
+    height: Floats, steps_up: Ints, width: int, basins: Ints, peaks: Floats, passes: Array, saddles: Floats
 ) -> tuple[int, int]:
     """Number each pixel by the peak above it, and list where basins meet. Arrays are flat."""
     count = crossings = 0
@@ -88,12 +124,8 @@ def _climb(
             continue
         at, steps = start, 0
         while not basins[at]:
-            path[steps] = best = at
+            path[steps], best = at, at + steps_up[at]
             steps += 1
-            for row in range(at - width, at + width + 1, width):
-                for near in range(row - 1, row + 2):
-                    if height[near] > height[best] or (height[near] == height[best] and near < best):
-                        best = near
             if best == at:
                 count += 1
                 basins[at], peaks[count] = count, height[at]

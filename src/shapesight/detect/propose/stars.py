@@ -14,8 +14,11 @@ from shapesight.detect.propose.maps import TileMaps
 
 _RAYS = np.exp(2j * np.pi * np.arange(24) / 24).astype(np.complex64)
 _RADII = np.geomspace(0.36, 2.6, 17).astype(np.float32)  # In blob radii.
-_SPOKES = (_RAYS[:, None] * _RADII)[..., None]
-_LANES = 128
+_SPOKES = np.column_stack(
+    [np.outer(_RAYS, _RADII).reshape(-1, 1).view(np.float32), np.ones(24 * 17, np.float32)]
+)
+_PER_STEP = 1 / np.sqrt(np.diff(_RADII))[:, None]
+_LANES = 96
 _BEND = 0.09  # The price of one step in or out between neighbouring rays, against an edge worth 1.
 
 
@@ -70,19 +73,23 @@ def _lanes(centres: Array, radii: Floats) -> Iterator[tuple[Array, Floats]]:
 
 def _best_loops(plane: Floats, sign: int, centres: Array, radii: Floats) -> Ints:
     """For each star and ray, the place in ``_RADII`` where the best smooth loop crosses it."""
-    values = sample(plane[None], _SPOKES * radii + centres)
-    drops = (values[:, :-1] - values[:, 1:]) * (sign / np.sqrt(np.diff(_RADII)))[:, None]
-    drops /= np.maximum(drops.max(axis=1).mean(axis=0), np.float32(1e-9))
-    steps = np.empty((len(centres), len(_RAYS)), np.int64)
-    totals = np.full((len(_RAYS) * 3 // 2 + 1, len(_RADII) + 3, len(centres)), -1e9, np.float32)
-    totals[0, 2:-2] = 0
+    # A product of real matrices lays out the points many times faster than complex arithmetic does.
+    points = _SPOKES @ np.array([radii, 1j * radii, centres], np.complex64).view(np.float32)
+    values = sample(plane[None], points.view(np.complex64).reshape(len(_RAYS), len(_RADII), -1))
+    drops = (values[:, :-1] - values[:, 1:]) * (sign * _PER_STEP)
+    drops *= 1 / np.maximum(drops.max(axis=1).mean(axis=0), np.float32(1e-9))
     # The root lets a weak edge all round beat a strong one on a neighbour.
-    _go_round(np.sqrt(drops.clip(0, 2, out=drops), out=drops), totals, steps)
-    return steps
+    gains = np.sqrt(drops.clip(0, 2, out=drops), out=drops)
+    totals = np.empty((len(_RAYS) * 3 // 2 + 1, len(_RADII) + 3, len(centres)), np.float32)
+    totals[0], totals[:, :2], totals[:, -2:] = 0, -1e9, -1e9
+    _go_round(gains, totals)
+    steps = np.empty((len(_RAYS), len(centres)), np.int64)
+    _go_back(totals, totals[-1].argmax(axis=0), steps)
+    return steps.T
 
 
 @kernel
-def _go_round(gains: Floats, totals: Floats, steps: Ints) -> None:
+def _go_round(gains: Floats, totals: Floats) -> None:
     """Go round once and a half, so that a path forgets its start and closes. Stars go side by side."""
     rays, radii, count = gains.shape
     near, far = np.float32(_BEND), np.float32(4 * _BEND)
@@ -96,13 +103,18 @@ def _go_round(gains: Floats, totals: Floats, steps: Ints) -> None:
                 now[star] = max(c[star], max(max(b[star], d[star]) - near, max(a[star], e[star]) - far))
             for star in range(count):
                 now[star] += gain[star]
-    for star in range(count):
-        at, low, high, bend = 0, 2, radii + 2, 0.0
-        for turn in range(len(totals) - 1, 1, -1):
-            best, source = -np.inf, at
-            for other in range(low, high):
-                total = totals[turn, other, star] - bend * (other - at) * (other - at)
-                if total > best:
-                    best, source = total, other
-            steps[star, (turn - 1) % rays] = source - 2
-            at, low, high, bend = source, source - 2, source + 3, _BEND
+
+
+@kernel
+def _go_back(totals: Floats, places: Ints, steps: Ints) -> None:
+    """Trace each star's best path back from its place in the last turn."""
+    for turn in range(len(totals) - 2, 1, -1):
+        before, ray = totals[turn], steps[(turn - 1) % len(steps)]
+        for star in range(len(places)):
+            best, source = -np.inf, 0
+            for bend in range(-2, 3):
+                total = before[np.uint64(places[star] + bend), star] - _BEND * bend * bend
+                source = bend if total > best else source
+                best = max(best, total)
+            places[star] += source
+            ray[star] = places[star] - 2

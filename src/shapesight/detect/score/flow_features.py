@@ -29,7 +29,7 @@ def inner_agreement(
     forward = _along(flow.at(axis), axis[:, -1:] - axis[:, :1])
     closing = (forward[:, middle - 1 :: -1] - forward[:, middle + 1 :]) / 2
     instances = flow.instances[interior.imag.astype(int), interior.real.astype(int)]
-    shares = (instances[:, :, None] == instances[:, None]).mean(axis=2) * (instances > 0)
+    shares = _shares_alike(instances) * (instances > 0)
     share, main = shares.max(axis=1), instances[np.arange(len(instances)), shares.argmax(axis=1)]
     size = np.bincount(flow.instances.ravel())[main] / areas
     return {
@@ -62,6 +62,12 @@ def edge_agreement(flow: FlowField, normals: Array, within: Array, beyond: Array
         "held_within": sample(flow.probability[None], within).mean(axis=1),
         "held_beyond": sample(flow.probability[None], beyond).mean(axis=1),
     }
+
+
+def _shares_alike(labels: Ints) -> Floats:
+    """For each of (n, count) labels, the share of its row that has the same."""
+    columns = np.ascontiguousarray(labels.T)
+    return (columns[:, None] == columns).sum(axis=0, dtype=np.uint8).T / labels.shape[1]
 
 
 def _along(vectors: Array, directions: Array) -> Floats:
