@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapesight.core.jit import fast_kernel
+from shapesight.core.jit import fast_kernel, kernel
 from shapesight.core.ragged import Ragged, offsets_of
 from shapesight.core.types import Array, Floats, Ints
 
@@ -18,6 +18,17 @@ BORDER, TAKEN = np.float32(-1e3), np.float32(-1e6)
 _OWN, _OFF, _EARLIER, _LATER, _NEAR, _SHALLOW, _GROWING, _NOTHING, _ACROSS, _GROWN, _FLAGS = range(11)
 _SHARE, _INNER, _OUTER, _PRIOR, _HIGH, _LOW, _WORK, _IMAGES = range(8)
 
+_GROWTH = np.array(  # A mask that grows, and the two that bar it: within the band, and then beyond it.
+    [
+        (_EARLIER, _NEAR, _LATER),
+        (_NEAR, _EARLIER, _LATER),
+        (_LATER, _EARLIER, _NEAR),
+        (_SHALLOW, _NOTHING, _NOTHING),
+        (_GROWING, _EARLIER, _LATER),
+    ]
+)
+_BATCH = 1 << 15  # Pixels of crops that are worked on together.
+_BLIND = 1e3  # A grain at which the picture is not looked at.
 _LOCAL = 48 * 48  # In a crop larger than this, object and background are followed as the light changes.
 
 
@@ -45,85 +56,75 @@ def halfway_fields(
     background to object; at a height of 0 it follows the label everywhere.
     """
     crops: Array = boxes.astype(np.int64) + margins(bands)[:, None] * [-1, -1, 1, 1]
-    sizes = (crops[:, 2] - crops[:, 0]) * (crops[:, 3] - crops[:, 1])
-    offsets, room = offsets_of(sizes), int(sizes.max(initial=0))
-    values, runs = np.empty(offsets[-1], np.float32), np.empty((offsets[-1] // 2, 3), np.int32)
-    run_offsets = np.zeros_like(offsets)
-    flags, images = np.zeros((_FLAGS, room), np.uint8), np.empty((_IMAGES + len(planes), room), np.float32)
-    jobs = np.column_stack([crops, own, bands, offsets[:-1]]).astype(np.int64)
-    _redraw(planes, labels, jobs, float(height), flags, images, values, runs, run_offsets)
-    return Fields(crops, Ragged(values, offsets), Ragged(runs[: run_offsets[-1]].copy(), run_offsets))
+    sides = crops[:, 2:] - crops[:, :2]
+    offsets = offsets_of(sides.prod(axis=1))
+    jobs = np.column_stack([offsets[:-1], offsets[1:], sides[:, 0], bands, own, crops[:, :2]]).astype(
+        np.int64
+    )
+    values = np.empty(offsets[-1], np.float32)
+    # One kernel that called all the steps for each object would take several times as long to compile.
+    for batch in np.split(jobs, np.flatnonzero(np.diff(offsets[:-1] // _BATCH)) + 1):
+        fields = values[batch[0, 0] : batch[-1, 1]]
+        batch[:, :2] -= batch[0, 0]
+        flags = np.zeros((len(fields), _FLAGS), np.uint8)
+        images = np.empty((len(fields), _IMAGES + len(planes)), np.float32)
+        grains, dimmer = np.empty((2, len(batch)))
+        _crop(batch, flags, images, planes, labels)
+        _claim(batch, flags, images)
+        _project(batch, flags, images, grains, dimmer)
+        _decide(batch, flags, images, grains + _BLIND * (not height), 2 * height * (1 - dimmer), fields)
+    return Fields(crops, Ragged(values, offsets), _positive_runs(values, offsets, crops))
 
 
-@fast_kernel
-def _redraw(
-    planes: Floats,
-    labels: Ints,
-    jobs: Ints,
-    share: float,
-    flags: Array,
-    images: Floats,
-    values: Floats,
-    runs: Ints,
-    ends: Ints,
-) -> None:
-    """Crops are worked on as flat arrays, whose long loops vectorise; their margins absorb the wrap."""
-    count = 0
-    for index in range(len(jobs)):
-        left, top, band = jobs[index, 0], jobs[index, 1], jobs[index, 5]
-        width, height = jobs[index, 2] - left, jobs[index, 3] - top
-        field = values[jobs[index, 6] :][: width * height]
-        _crop(planes, labels, left, top, width, height, jobs[index, 4], flags, images)
-        _claim(flags, images, len(field), width, band)
-        grain, dimmer = _project(flags, images, len(planes), len(field), width)
-        _decide(flags, images, width, band, grain if share else 1e3, 2 * share * (1 - dimmer), field)
+def _positive_runs(values: Floats, offsets: Ints, crops: Ints) -> Ragged:
+    """No field is positive at the sides of its crop, so all can be read as one row."""
+    positive = values > 0
+    starts, stops = (np.flatnonzero(positive[1:] != positive[:-1]) + 1).reshape(-1, 2).T
+    run_offsets = np.searchsorted(starts, offsets)
+    first, left, top, right = (np.repeat(each, np.diff(run_offsets)) for each in (offsets[:-1], *crops.T[:3]))
+    y, x = np.divmod(starts - first, right - left)
+    return Ragged(
+        np.column_stack([top + y, left + x, left + x + stops - starts]).astype(np.int32), run_offsets
+    )
+
+
+@kernel
+def _crop(jobs: Ints, all_flags: Array, all_images: Floats, planes: Floats, labels: Ints) -> None:
+    """Copy each object's surroundings into its part of the scratch arrays.
+
+    A job is ``start, stop, width, band, label, left, top``. Crops are worked on as flat arrays, whose long
+    loops vectorise; their margins absorb the wrap.
+    """
+    for job in range(len(jobs)):
+        start, stop, width = jobs[job, 0], jobs[job, 1], jobs[job, 2]
+        size = stop - start
+        flags, images = all_flags[start:stop].reshape(_FLAGS, size), all_images[start:stop].reshape(-1, size)
+        label, left, top, height = jobs[job, 4], jobs[job, 5], jobs[job, 6], size // width
+        rows, columns = labels.shape
+        own, off, earlier, later = flags[_OWN], flags[_OFF], flags[_EARLIER], flags[_LATER]
+        numbers = images[_WORK].view(np.int32)
+        for at in range(size):
+            numbers[at] = OFF_PICTURE
+        first, last = max(left, 0), min(left + width, columns)
         for y in range(height):
-            row, start = field[y * width :], 0
-            for x in range(1, width):
-                if (row[x] > 0) != (start > 0):
-                    if start:
-                        runs[count, 0], runs[count, 1], runs[count, 2] = top + y, left + start, left + x
-                        count += 1
-                    start = 0 if start else x
-        ends[index + 1] = count
+            line = min(max(top + y, 0), rows - 1)
+            if line == top + y:
+                source, target = labels[line, first:], numbers[y * width + first - left :]
+                for x in range(last - first):
+                    target[x] = source[x]
+            for plane in range(len(planes)):
+                row, out = planes[plane, line], images[_IMAGES + plane, y * width :]
+                for x in range(width):
+                    out[x] = row[np.uint64(min(max(left + x, 0), columns - 1))]
+        for at in range(size):
+            own[at], off[at] = numbers[at] == label, numbers[at] == OFF_PICTURE
+            earlier[at], later[at] = (numbers[at] > 0) & (numbers[at] < label), numbers[at] > label
 
 
-@fast_kernel
-def _crop(
-    planes: Floats,
-    labels: Ints,
-    left: int,
-    top: int,
-    width: int,
-    height: int,
-    label: int,
-    flags: Array,
-    images: Floats,
-) -> None:
-    rows, columns = labels.shape
-    own, off, earlier, later = flags[_OWN], flags[_OFF], flags[_EARLIER], flags[_LATER]
-    numbers, size = images[_WORK].view(np.int32), width * height
-    for at in range(size):
-        numbers[at] = OFF_PICTURE
-    first, last = max(left, 0), min(left + width, columns)
-    for y in range(height):
-        line = min(max(top + y, 0), rows - 1)
-        if line == top + y:
-            source, target = labels[line, first:], numbers[y * width + first - left :]
-            for x in range(last - first):
-                target[x] = source[x]
-        for plane in range(len(planes)):
-            row, out = planes[plane, line], images[_IMAGES + plane, y * width :]
-            for x in range(width):
-                out[x] = row[np.uint64(min(max(left + x, 0), columns - 1))]
-    for at in range(size):
-        own[at], off[at] = numbers[at] == label, numbers[at] == OFF_PICTURE
-        earlier[at], later[at] = (numbers[at] > 0) & (numbers[at] < label), numbers[at] > label
-
-
-@fast_kernel
-def _grow(mask: Array, bar: Array, other_bar: Array, flags: Array, size: int, width: int, step: int) -> None:
+@kernel
+def _grow(flags: Array, grown_row: int, bar_row: int, other_bar_row: int, width: int, step: int) -> None:
     """Grow a mask by a pixel where nothing bars it, to four neighbours and to eight by turns."""
+    mask, bar, other_bar, size = flags[grown_row], flags[bar_row], flags[other_bar_row], flags.shape[1]
     before, after, across = mask[width - 1 :], mask[width + 1 :], flags[_ACROSS]
     centre, middle, grown = mask[width:], across[width:], flags[_GROWN]
     inner = size - 2 * width
@@ -139,7 +140,7 @@ def _grow(mask: Array, bar: Array, other_bar: Array, flags: Array, size: int, wi
         centre[at] = grown[at]
 
 
-@fast_kernel
+@kernel
 def _blur(image: Floats, work: Floats, size: int, width: int, passes: int) -> None:
     """Passes of 1, 2, 1 with their taps ever further apart."""
     quarter = np.float32(0.25)
@@ -162,118 +163,132 @@ def _dot(a: Floats, b: Floats, size: int) -> float:
     return total
 
 
-@fast_kernel
-def _claim(flags: Array, images: Floats, size: int, width: int, band: int) -> None:
+@kernel
+def _claim(jobs: Ints, all_flags: Array, all_images: Floats) -> None:
     """Share out the band with the neighbours, mark what is not deep inside, and weigh the background.
 
     A pixel that two objects reach at once goes to the earlier, so both give the same answer.
     """
-    own, off, earlier, later = flags[_OWN], flags[_OFF], flags[_EARLIER], flags[_LATER]
-    near, shallow, reach, nothing = flags[_NEAR], flags[_SHALLOW], flags[_GROWING], flags[_NOTHING]
-    for at in range(size):
-        near[at], shallow[at] = own[at], (own[at] | off[at]) ^ 1
-    for step in range(band):
-        _grow(earlier, near, later, flags, size, width, step)
-        _grow(near, earlier, later, flags, size, width, step)
-        _grow(later, earlier, near, flags, size, width, step)
-        _grow(shallow, nothing, nothing, flags, size, width, step)
-    for at in range(size):
-        reach[at] = near[at]
-    for step in range(band, 2 * band + 1):
-        _grow(reach, earlier, later, flags, size, width, step)
-    outer, prior, inner = images[_OUTER], images[_PRIOR], images[_INNER]
-    for at in range(size):
-        # The band itself counts as background only where there is no other.
-        free = np.float32(reach[at] & ~(own[at] | off[at]))
-        outer[at] = free * (np.float32(1) - np.float32(0.998) * np.float32(near[at]))
-        prior[at] = inner[at] = np.float32(own[at])
+    for job in range(len(jobs)):
+        start, stop, width = jobs[job, 0], jobs[job, 1], jobs[job, 2]
+        size = stop - start
+        flags, images = all_flags[start:stop].reshape(_FLAGS, size), all_images[start:stop].reshape(-1, size)
+        own, off, band = flags[_OWN], flags[_OFF], jobs[job, 3]
+        near, shallow, reach = flags[_NEAR], flags[_SHALLOW], flags[_GROWING]
+        for at in range(size):
+            near[at], shallow[at] = own[at], (own[at] | off[at]) ^ 1
+        for step in range(2 * band + 1):
+            for at in range(size if step == band else 0):
+                reach[at] = near[at]
+            for turn in range(4) if step < band else range(4, 5):
+                _grow(flags, _GROWTH[turn, 0], _GROWTH[turn, 1], _GROWTH[turn, 2], width, step)
+        outer, prior, inner = images[_OUTER], images[_PRIOR], images[_INNER]
+        for at in range(size):
+            # The band itself counts as background only where there is no other.
+            free = np.float32(reach[at] & ~(own[at] | off[at]))
+            outer[at] = free * (np.float32(1) - np.float32(0.998) * np.float32(near[at]))
+            prior[at] = inner[at] = np.float32(own[at])
 
 
 @fast_kernel
-def _project(flags: Array, images: Floats, planes: int, size: int, width: int) -> tuple[float, float]:
+def _project(jobs: Ints, all_flags: Array, all_images: Floats, grains: Floats, dimmers: Floats) -> None:
     """Place each pixel between the background's colour, 0, and the object's, 1.
 
-    Returns the scatter about those two, and how far below 1 the object's dimmer parts lie.
+    Gives the scatter about those two, and how far below 1 the object's dimmer parts lie.
     """
-    share, inner, outer, work = images[_SHARE], images[_INNER], images[_OUTER], images[_WORK]
-    own, rim, nothing = flags[_OWN], flags[_GROWING], flags[_NOTHING]
-    inside = outside = squares = 0.0
-    for attempt in range(2):
-        if attempt:  # Weigh the object again: only what looks like it, and its blurred rim least.
-            for at in range(size):
-                rim[at] = (own[at] & (share[at] > 0.5)) ^ 1
-                inner[at] = np.float32(0.002) * np.float32(rim[at] ^ 1)
-            for step in range(3):
-                _grow(rim, nothing, nothing, flags, size, width, step)
+    for job in range(len(jobs)):
+        start, stop, width = jobs[job, 0], jobs[job, 1], jobs[job, 2]
+        size = stop - start
+        flags, images = all_flags[start:stop].reshape(_FLAGS, size), all_images[start:stop].reshape(-1, size)
+        share, inner, outer, work = images[_SHARE], images[_INNER], images[_OUTER], images[_WORK]
+        own, rim = flags[_OWN], flags[_GROWING]
+        growing, nothing = _GROWTH[4, 0], _GROWTH[3, 1]  # Constants would get their own compiled copy.
+        inside = outside = squares = 0.0
+        for attempt in range(2):
+            if attempt:  # Weigh the object again: only what looks like it, and its blurred rim least.
                 for at in range(size):
-                    inner[at] *= np.float32(8 - 7 * rim[at])
-        for at in range(size):
-            work[at], share[at] = 1, 0
-        inside, outside = _dot(inner, work, size) + 1e-9, _dot(outer, work, size) + 1e-9
-        squares = 1e-12
-        for plane in range(planes):
-            values = images[_IMAGES + plane]
-            background = np.float32(_dot(outer, values, size) / outside)
-            contrast = np.float32(_dot(inner, values, size) / inside - background)
-            squares += np.float64(contrast * contrast)
+                    rim[at] = (own[at] & (share[at] > 0.5)) ^ 1
+                    inner[at] = np.float32(0.002) * np.float32(rim[at] ^ 1)
+                for step in range(3):
+                    _grow(flags, growing, nothing, nothing, width, step)
+                    for at in range(size):
+                        inner[at] *= np.float32(8 - 7 * rim[at])
             for at in range(size):
-                share[at] += (values[at] - background) * contrast
-        scale = np.float32(1 / squares)
+                work[at], share[at] = 1, 0
+            inside, outside = _dot(inner, work, size) + 1e-9, _dot(outer, work, size) + 1e-9
+            squares = 1e-12
+            for plane in range(len(images) - _IMAGES):
+                values = images[_IMAGES + plane]
+                background = np.float32(_dot(outer, values, size) / outside)
+                contrast = np.float32(_dot(inner, values, size) / inside - background)
+                squares += np.float64(contrast * contrast)
+                for at in range(size):
+                    share[at] += (values[at] - background) * contrast
+            scale = np.float32(1 / squares)
+            for at in range(size):
+                share[at] *= scale
+                work[at] = share[at] * share[at]
+        if min(inside, outside) < 1e-6:
+            grains[job], dimmers[job] = _BLIND, 0
+            continue
+        noise = _dot(outer, work, size) / outside
+        scatter = _dot(inner, work, size) / inside - 1
+        grain, uneven = np.sqrt(max(scatter + noise, 0.0)), np.sqrt(max(scatter - noise, 0.0))
         for at in range(size):
-            share[at] *= scale
-            work[at] = share[at] * share[at]
-    if min(inside, outside) < 1e-6:
-        return 1e3, 0.0
-    noise = _dot(outer, work, size) / outside
-    scatter = _dot(inner, work, size) / inside - 1
-    grain, uneven = np.sqrt(max(scatter + noise, 0.0)), np.sqrt(max(scatter - noise, 0.0))
-    for at in range(size):
-        rim[at] = own[at] ^ 1
-    _grow(rim, nothing, nothing, flags, size, width, size * 0)
-    count = shortfall = 1e-9
-    for at in range(size):
-        count += rim[at] ^ 1
-        shortfall += (rim[at] ^ 1) * max(1 - share[at], 0) ** 2
-    dimmer = 1.8 * np.sqrt(max(shortfall / count - noise / 2, 0.0))
-    # In an object that is even where it is thick, a shortfall is only the label's own error.
-    return grain, min(max(min(dimmer, 4 * uneven) - 0.15, 0.0), 0.55)
+            rim[at] = own[at] ^ 1
+        _grow(flags, growing, nothing, nothing, width, size * 0)
+        count = shortfall = 1e-9
+        for at in range(size):
+            count += rim[at] ^ 1
+            shortfall += (rim[at] ^ 1) * max(1 - share[at], 0) ** 2
+        dimmer = 1.8 * np.sqrt(max(shortfall / count - noise / 2, 0.0))
+        # In an object that is even where it is thick, a shortfall is only the label's own error.
+        grains[job], dimmers[job] = grain, min(max(min(dimmer, 4 * uneven) - 0.15, 0.0), 0.55)
 
 
 @fast_kernel
 def _decide(
-    flags: Array, images: Floats, width: int, band: int, grain: float, reach: float, field: Floats
+    jobs: Ints, all_flags: Array, all_images: Floats, grains: Floats, reaches: Floats, fields: Floats
 ) -> None:
-    """Write the field, whose zero is halfway from the background to ``reach`` of the object's own level."""
-    share, prior, work = images[_SHARE], images[_PRIOR], images[_WORK]
-    inner, outer, high, low = images[_INNER], images[_OUTER], images[_HIGH], images[_LOW]
-    off, near, shallow = flags[_OFF], flags[_NEAR], flags[_SHALLOW]
-    size, one, half = len(field), np.float32(1), np.float32(0.5)
-    octave = int(np.log2(band))
-    _blur(share, work, size, width, 0 if grain < 0.05 else 1 if grain < 0.2 else max(octave, 1))
-    _blur(prior, work, size, width, octave + 1)
-    # A hole shows the background through sharp walls; a glint or a blotch fades through the levels between.
-    through = between = 0
-    for at in range(size):
-        deep = not shallow[at]
-        through += deep & (abs(share[at]) < 0.15)
-        between += deep & (abs(share[at]) >= 0.15) & (share[at] < 0.7)
-        high[at], low[at] = inner[at] * (share[at] - one), outer[at] * share[at]
-    local = np.float32(size > _LOCAL)
-    for row in range(_INNER, _LOW + 1):
-        if local and row != _PRIOR:
-            _blur(images[row], work, size, width, octave + 3)
-    trust = np.float32(0 if grain > 100 else 1 - min(max(1.5 * (grain - 0.1), 0), 0.55))
-    least = np.float32(-1 if through > between else 0.05)
-    for at in range(size):
-        top = (one + local * high[at] / (inner[at] + np.float32(0.02))) * np.float32(reach)
-        bottom = local * low[at] / (outer[at] + np.float32(0.02))
-        seen = (share[at] - half * (top + bottom)) / max(top - bottom, np.float32(0.3))
-        weight = trust * min(max(np.float32(4 / max(reach, 0.1)) * (top - bottom) - half, np.float32(0)), one)
-        value = weight * min(max(seen, -one), one) + (one - weight) * (prior[at] - half)
-        field[at] = value if shallow[at] else max(value, least)
-        work[at] = seen
-    earlier, later = flags[_EARLIER], flags[_LATER]
-    for at in range(size):
-        value = field[at] if near[at] or field[at] < 0 else -half
-        value = TAKEN if (earlier[at] | later[at]) and work[at] > 0 else value
-        field[at] = BORDER if off[at] else value
+    """Write the field, whose zero is halfway from the background to a reach of the object's own level."""
+    for job in range(len(jobs)):
+        start, stop, width = jobs[job, 0], jobs[job, 1], jobs[job, 2]
+        size = stop - start
+        flags, images = all_flags[start:stop].reshape(_FLAGS, size), all_images[start:stop].reshape(-1, size)
+        band, grain, reach, field = jobs[job, 3], grains[job], reaches[job], fields[start:stop]
+        share, prior, work = images[_SHARE], images[_PRIOR], images[_WORK]
+        inner, outer, high, low = images[_INNER], images[_OUTER], images[_HIGH], images[_LOW]
+        off, near, shallow = flags[_OFF], flags[_NEAR], flags[_SHALLOW]
+        one, half = np.float32(1), np.float32(0.5)
+        octave = int(np.log2(band))
+        for row in _SHARE, _PRIOR:
+            passes = 0 if grain < 0.05 else 1 if grain < 0.2 else max(octave, 1)
+            _blur(images[row], work, size, width, passes if row == _SHARE else octave + 1)
+        # A hole shows the background through sharp walls; a glint or a blotch fades through the levels between.
+        through = between = 0
+        for at in range(size):
+            deep = not shallow[at]
+            through += deep & (abs(share[at]) < 0.15)
+            between += deep & (abs(share[at]) >= 0.15) & (share[at] < 0.7)
+            high[at], low[at] = inner[at] * (share[at] - one), outer[at] * share[at]
+        local = np.float32(size > _LOCAL)
+        for row in range(_INNER, _LOW + 1):
+            if local and row != _PRIOR:
+                _blur(images[row], work, size, width, octave + 3)
+        trust = np.float32(0 if grain >= _BLIND else 1 - min(max(1.5 * (grain - 0.1), 0), 0.55))
+        least = np.float32(-1 if through > between else 0.05)
+        for at in range(size):
+            top = (one + local * high[at] / (inner[at] + np.float32(0.02))) * np.float32(reach)
+            bottom = local * low[at] / (outer[at] + np.float32(0.02))
+            seen = (share[at] - half * (top + bottom)) / max(top - bottom, np.float32(0.3))
+            weight = trust * min(
+                max(np.float32(4 / max(reach, 0.1)) * (top - bottom) - half, np.float32(0)), one
+            )
+            value = weight * min(max(seen, -one), one) + (one - weight) * (prior[at] - half)
+            field[at] = value if shallow[at] else max(value, least)
+            work[at] = seen
+        earlier, later = flags[_EARLIER], flags[_LATER]
+        for at in range(size):
+            value = field[at] if near[at] or field[at] < 0 else -half
+            value = TAKEN if (earlier[at] | later[at]) and work[at] > 0 else value
+            field[at] = BORDER if off[at] else value
