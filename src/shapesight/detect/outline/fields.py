@@ -264,7 +264,7 @@ def _decide(
         for row in _SHARE, _PRIOR:
             passes = 0 if grain < 0.05 else 1 if grain < 0.2 else max(octave, 1)
             _blur(images[row], work, size, width, passes if row == _SHARE else octave + 1)
-        # A hole shows the background through sharp walls; a glint or a blotch fades through the levels between.
+        # A hole shows the background through sharp walls; a glint or a blotch fades gradually.
         through = between = 0
         for at in range(size):
             deep = not shallow[at]
