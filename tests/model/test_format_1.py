@@ -67,7 +67,10 @@ def recorded(monkeypatch):
     with workers(1):
         for label, scorer in ("default", default_scorer()), ("taught", model.scorer):
             chosen = [scorer.choose(scorer.score_tile(busy_tile(planes))) for planes in (1, 3)]
-            found[f"{label}_chosen"] = np.vstack([np.c_[each.boxes(), each["score"]] for each in chosen])
+            # The release raised a high-contrast component's score to 0.5; the trees' own is pinned below.
+            least = 0.5 * (label == "default")
+            rows = [np.c_[each.boxes(), each["score"].clip(least)] for each in chosen]
+            found[f"{label}_chosen"] = np.vstack(rows)
             keep(label)
         model.ribbons.mask(Picture(streets(20)[0]))
         keep("ribbons")

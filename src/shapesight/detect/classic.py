@@ -55,10 +55,11 @@ def choose_objects(
         return components.certain.with_columns(name=np.empty(0, object)) if named else components.certain
     found = _Search(first, settings, scorer or default_scorer(), mapper, components.doubtful).run()
     if scorer is not None:
-        return scorer.choose(found)
-    found = _marked(first, found)
+        return scorer.choose(found, _cut(settings))
+    found = _marked(first, found, _cut(settings))
     found = found.take(found["chosen"])
-    return components.joined(found) if len(components.certain) or len(components.spare) else found
+    found = components.joined(found) if len(components.certain) or len(components.spare) else found
+    return found.take(found["score"] >= (_cut(settings) or 0))
 
 
 def plain_instances(first: FirstPass, settings: FindSettings, mapper: Mapper) -> Instances | None:
@@ -79,17 +80,23 @@ def scored_candidates(
     Levels of the pyramid finer than ``finest`` are not searched; the coarsest always is.
     """
     everywhere = np.array([first.planes.picture.box])
-    return _marked(first, _Search(first, settings, default_scorer(), mapper, everywhere).run(finest))
+    return _marked(
+        first, _Search(first, settings, default_scorer(), mapper, everywhere).run(finest), _cut(settings)
+    )
 
 
-def _marked(first: FirstPass, found: Candidates) -> Candidates:
+def _marked(first: FirstPass, found: Candidates, cut: float | None) -> Candidates:
     """The default scorer's choice, made again without any dish or squared paper that it chose."""
     while True:
-        marked = default_scorer().marked(found)
+        marked = default_scorer().marked(found, cut)
         dropped = backdrops(marked, math.prod(first.planes.size(0)))[: len(found)]
         if not dropped.any():
             return marked
         found = found.take(~dropped)
+
+
+def _cut(settings: FindSettings) -> float | None:
+    return getattr(settings, "min_score", None)
 
 
 def _instances(first: FirstPass, chosen: Candidates, height: float) -> Instances:
@@ -156,7 +163,7 @@ class _Search:
         return allowed
 
     def _choose(self, parts: list[Candidates]) -> Candidates:
-        return self.scorer.choose(Candidates.concat(parts))
+        return self.scorer.choose(Candidates.concat(parts), _cut(self.settings))
 
     def _is_needed(self, level: int, parts: list[Candidates], pyramid: Pyramid) -> bool:
         """Whether a costly level could add to the coarser ones, going by them and by a few trials."""

@@ -33,7 +33,7 @@ def sample_squares(picture: Picture, box: Box) -> Floats:
 
 def pixel_noise(squares: Floats) -> float:
     """The deviation of the noise in one pixel, in the noisiest channel. Sparse edges do not count."""
-    steps = np.abs(np.diff(squares, axis=2)).reshape(-1, squares.shape[-1])
+    steps = np.abs(squares[:, ::4, 1::2] - squares[:, ::4, :-1:2]).reshape(-1, squares.shape[-1])
     steps = steps[~np.isnan(steps[:, 0])]
     return float(1.05 * np.median(steps, axis=0).max()) if len(steps) else 0.0
 

@@ -28,6 +28,7 @@ class TileMaps:
     tone: Tone
     network: Network
     _blurs: dict[tuple[int, float], Floats] = field(default_factory=dict)
+    _subtracted: dict[tuple[int, int], Floats] = field(default_factory=dict)
 
     @classmethod
     def of(cls, planes: Floats, level: int, tone: Tone, network: Network) -> "TileMaps":
@@ -80,8 +81,15 @@ class TileMaps:
 
     def subtracted(self, plane: int, sign: int) -> Floats:
         """How far each pixel stands above (``sign`` 1) or below (-1) its background; 0 where not valid."""
-        background = spread(self.backgrounds[LOW if sign > 0 else HIGH, plane], self.shape)
-        return self.masked(self.planes[plane] - background if sign > 0 else background - self.planes[plane])
+        if (plane, sign) not in self._subtracted:
+            values, background = (
+                self.planes[plane],
+                spread(self.backgrounds[LOW if sign > 0 else HIGH, plane], self.shape),
+            )
+            self._subtracted[plane, sign] = self.masked(
+                values - background if sign > 0 else background - values
+            )
+        return self._subtracted[plane, sign]
 
     def masked(self, image: Floats | Bools) -> np.ndarray:
         return image if self.valid is None else image * self.valid

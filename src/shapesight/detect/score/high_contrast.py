@@ -14,65 +14,45 @@ from shapesight.detect.score.features import Features
 from shapesight.detect.split.declump import split_clumps
 from shapesight.filters.smoothing import smooth
 
-_COVERED = 0.97
+_COVERED = 0.97  # Of a component: with more than this covered, what is left need not be looked at.
 _LEFT_OVER = 30  # Pixels, at the component's level and clear of the chosen objects' own edges.
-_DUST = 0.3  # Of the usual object's area.
 _SPECK, _DOUBTED = 1000, 0.15  # Pixels, and a score.
 
 
-def may_be_high_contrast(cheap: Features) -> Bools:
-    return (cheap["votes"] >= 5) & (cheap["over_quiet"] > 6) & (cheap["over_spine"] > 2.5)
-
-
 def is_high_contrast(features: Features) -> Bools:
-    flat = (features["inside_spread"] < 0.2) & (features["inside_2"] < 1.13)
-    edged = (features["wide_low"] > 0.6) & (features["drop_1"] > 0.33) & (features["cut"] < 0.3)
-    alone = np.abs(features["near_1"]) < 0.1
-    return (
-        flat
-        & edged
-        & alone
-        & (features["over_noise"] > 12)
-        & (features["contrast"] > 0.25)
-        & (features["area"] > 30)
-    )
+    flat, alone = features["inside_spread"] < 0.2, np.abs(features["near_1"]) < 0.1
+    edged = (features["wide_low"] > 0.6) & (features["cut"] < 0.3)
+    return flat & alone & edged & (features["over_noise"] > 30) & (features["contrast"] > 0.25)
 
 
 def with_missed_components(scored: Candidates) -> Candidates:
-    """Put in the high-contrast components that the chosen objects leave uncovered, declumped."""
-    chosen, high_contrast = (scored.take(scored[name]) for name in ("chosen", "high_contrast"))
-    sizes, usual = high_contrast.areas(), np.median(chosen.areas()) if len(chosen) else 0
+    """Choose the high-contrast components that the ``chosen`` leave uncovered, in their place and declumped.
+
+    The pieces are added as new rows, with their component's own ``score``.
+    """
     # A speck has no shape that the trees could have failed to know.
-    high_contrast = high_contrast.take(
-        (sizes > _DUST * usual) & ((sizes > _SPECK) | (high_contrast["score"] > _DOUBTED))
-    )
-    if not len(high_contrast):
+    wanted = scored["high_contrast"] & ((scored.areas() > _SPECK) | (scored["score"] > _DOUBTED))
+    if not wanted.any():
         return scored
-    # The largest, so as to have the whole of a clump; and of its copies the one with the best edge.
-    ranks = (
-        np.log(high_contrast.areas())
-        + 0.5 * high_contrast["edge"] / high_contrast["edge"].max()
-        - 0.1 * high_contrast["level"]
-    )
-    high_contrast = high_contrast.take(
-        suppress_overlaps(ranks, find_overlaps(high_contrast), np.ones(len(high_contrast), bool))
-    )
-    one, other, covered, _ = pairs = find_overlaps(high_contrast, chosen)
-    contrast = np.linalg.norm(high_contrast["inside"] - high_contrast["outside"], axis=1)[one]
-    alike = np.linalg.norm(high_contrast["inside"][one] - chosen["inside"][other], axis=1) < 0.3 * contrast
-    opposed = (high_contrast["direction"][one] * chosen["direction"][other]).sum(axis=1) < 0
-    missed = np.bincount(one, covered, len(high_contrast)) < _COVERED
-    # One that holds unlike things is a dish; one beside things of the other polarity is a gap between them.
-    missed[one[(pairs.clashing & ~alike) | opposed]] = False
+    chosen, components = scored.take(scored["chosen"]), scored.take(wanted)
+    # The largest, so as to have the whole of a clump.
+    largest = suppress_overlaps(components.areas(), find_overlaps(components), components["high_contrast"])
+    components = components.take(largest)
+
+    one, other, covered, _ = pairs = find_overlaps(components, chosen)
+    missed = np.bincount(one, covered, len(components)) < _COVERED
+    # One beside things of the other polarity is a gap between them.
+    missed[one[(components["direction"][one] * chosen["direction"][other]).sum(axis=1) < 0]] = False
     for row in np.flatnonzero(missed):
         missed[row] = (
-            _left_over(high_contrast.take(np.array([row])), chosen.take(other[one == row])) >= _LEFT_OVER
+            _left_over(components.take(np.array([row])), chosen.take(other[one == row])) >= _LEFT_OVER
         )
     if not missed.any():
         return scored
-    runs, origins = split_clumps(high_contrast.take(missed).runs)
-    pieces = Candidates(runs, high_contrast.take(np.flatnonzero(missed)[origins]).columns)
-    pieces = pieces.with_columns(score=np.maximum(pieces["score"], 0.5), chosen=np.ones(len(pieces), bool))
+
+    components = components.take(missed)
+    runs, origins = split_clumps(components.runs)
+    pieces = Candidates(runs, components.take(origins).columns).with_columns(chosen=np.ones(len(runs), bool))
     kept = scored["chosen"].copy()
     kept[np.flatnonzero(kept)[other[missed[one] & pairs.clashing]]] = False
     return Candidates.concat([scored.with_columns(chosen=kept), pieces])

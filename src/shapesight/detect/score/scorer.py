@@ -19,7 +19,6 @@ from shapesight.detect.score.context import CARRIED, context_features
 from shapesight.detect.score.features import FullFeatures, as_rows, cheap_features, full_features, prominence
 from shapesight.detect.score.high_contrast import (
     is_high_contrast,
-    may_be_high_contrast,
     with_missed_components,
 )
 from shapesight.learn.logistic import sigmoid
@@ -49,8 +48,11 @@ class Scorer(Protocol):
     def score_tile(self, tile: PyramidTile) -> Candidates:
         """A tile's likely candidates, in the coordinates of their level."""
 
-    def choose(self, candidates: Candidates) -> Candidates:
-        """The objects among all the likely candidates of a picture, each with its ``score``."""
+    def choose(self, candidates: Candidates, cut: float | None = None) -> Candidates:
+        """The objects among a picture's likely candidates, each with its ``score``.
+
+        ``cut`` is the least score, if not the scorer's own.
+        """
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,10 +82,7 @@ class DefaultScorer:
     def score_tile(self, tile: PyramidTile) -> Candidates:
         maps = tile.maps(self.network)
         candidates = tile.gather(maps, range(len(SOURCES)))
-        cheap = cheap_features(maps, candidates)
-        candidates = candidates.take(
-            (predict(self.gate, as_rows(cheap)) > GATE) | may_be_high_contrast(cheap)
-        )
+        candidates = candidates.take(predict(self.gate, as_rows(cheap_features(maps, candidates))) > GATE)
         full = full_features(maps, candidates)
         likely = with_context_columns(candidates, full, predict(self.first, as_rows(full.features)))
         likely = likely.with_columns(
@@ -100,15 +99,17 @@ class DefaultScorer:
     def levels(self, pyramid: Pyramid) -> Iterable[int]:
         return pyramid.levels
 
-    def choose(self, candidates: Candidates) -> Candidates:
-        marked = self.marked(candidates)
+    def choose(self, candidates: Candidates, cut: float | None = None) -> Candidates:
+        marked = self.marked(candidates, cut)
         return marked.take(marked["chosen"])
 
-    def marked(self, candidates: Candidates) -> Candidates:
+    def marked(self, candidates: Candidates, cut: float | None = None) -> Candidates:
         """All the candidates rescored, and any pieces of missed components; ``chosen`` marks the objects."""
         overlaps = find_overlaps(candidates)
         scored = self.rescore(candidates, overlaps)
-        chosen = suppress_overlaps(scored["mask_score"], overlaps, scored["score"] >= _CUT)
+        chosen = suppress_overlaps(
+            scored["mask_score"], overlaps, scored["score"] >= (_CUT if cut is None else cut)
+        )
         return with_missed_components(scored.with_columns(chosen=chosen))
 
     def rescore(self, candidates: Candidates, overlaps: Overlaps) -> Candidates:

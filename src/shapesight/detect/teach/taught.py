@@ -158,8 +158,8 @@ class TaughtScorer:
         found = found.with_columns(classes=self.networks.probabilities(found["rows"]))
         return likely(found, self.weights).moved(*tile.window[:2])
 
-    def choose(self, candidates: Candidates) -> Candidates:
-        return self.choices(candidates, [self.cut])[0]
+    def choose(self, candidates: Candidates, cut: float | None = None) -> Candidates:
+        return self.choices(candidates, [self.cut if cut is None else cut])[0]
 
     def choices(self, candidates: Candidates, cuts: Iterable[float]) -> list[Candidates]:
         """What would be chosen at each of several cut-offs."""

@@ -23,6 +23,7 @@ _THIN, _FIBRE = 7.0, 50  # Pixels; and the perimeter of a fibre, in thicknesses.
 _FEW = 0.02  # A smaller share of the objects is not worth a search.
 _EDGE, _GAPS = 0.08, 0.05  # Shares of the picture's border.
 _EXPLAINED = 0.75
+_SPARE_SCORE = 0.9  # The share of those that stand which are right, on drawn scenes.
 _CHUNK = 3000
 
 
@@ -46,7 +47,8 @@ class Components(NamedTuple):
         pairs, fresh = find_overlaps(found, self.certain), meeting_any(found.boxes(), self.doubtful)
         fresh[pairs.one[pairs.clashing]] = False
         pairs = find_overlaps(self.spare, found)
-        needed = np.bincount(pairs.one, pairs.of_one * fresh[pairs.other], len(self.spare)) < _EXPLAINED
+        likely = fresh & (found["score"] > 0.5)
+        needed = np.bincount(pairs.one, pairs.of_one * likely[pairs.other], len(self.spare)) < _EXPLAINED
         needed[pairs.one[self.spare["holed"][pairs.one] & ~pairs.clashing]] = False
         fresh[pairs.other[needed[pairs.one] & pairs.clashing]] = False
         return Candidates.concat([self.certain, self.spare.take(needed), found.take(fresh)])
@@ -79,7 +81,7 @@ def plain_components(runs: Iterable[Ints], doubtful: Ints, frame: Box, mapper: M
         level, scores = np.zeros(len(runs), np.int8), np.full(len(runs), score, np.float32)
         return Candidates(runs, {"level": level, "score": scores})
 
-    spare = those(unsure & ~void, 0.5).with_columns(holed=holed[(unsure & ~void)[origin]])
+    spare = those(unsure & ~void, _SPARE_SCORE).with_columns(holed=holed[(unsure & ~void)[origin]])
     return Components(those(~(unsure | void), 1), spare, np.vstack([doubtful, bounds[unsure | void]]))
 
 
