@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
 from sklearn.ensemble import HistGradientBoostingClassifier
+from threadpoolctl import threadpool_limits
 
 from shapesight.core.errors import InputError
 from shapesight.learn.trees import BoostedTrees, Boosting
+
+FIT = HistGradientBoostingClassifier.fit
 
 
 def draw(count, classes=2, seed=0):
@@ -12,16 +15,41 @@ def draw(count, classes=2, seed=0):
     return rows, ((rows[:, 0] + rows[:, 1] * rows[:, 2]) * classes / 1.5).astype(int).clip(0, classes - 1)
 
 
-@pytest.mark.parametrize("count", [2, 4])
-def test_probabilities_are_those_of_scikit_learn(count):
+def gap_to_scikit_learn(count):
+    """The greatest difference between our probabilities and those of its public ``predict_proba``."""
     rows, classes = draw(700, count)
     rows = rows.round(2)
     weights = np.random.default_rng(1).uniform(0.5, 2, len(rows))
     peer = HistGradientBoostingClassifier(
         max_iter=15, max_depth=4, max_leaf_nodes=None, l2_regularization=1, early_stopping=False
-    ).fit(rows, classes, weights)
+    )
+    with threadpool_limits(1, "openmp"):
+        expected = FIT(peer, rows, classes, weights).predict_proba(rows)
     trees = BoostedTrees.fit(rows, classes, weights, Boosting(trees=15, depth=4))
-    np.testing.assert_allclose(trees.probabilities(rows), peer.predict_proba(rows), atol=1e-5)
+    return np.abs(trees.probabilities(rows) - expected).max()
+
+
+@pytest.mark.parametrize("count", [2, 4])
+def test_probabilities_are_those_of_scikit_learn(count):
+    assert gap_to_scikit_learn(count) < 1e-5
+
+
+@pytest.mark.parametrize(
+    "private", ["baseline", "order", "value", "num_threshold", "feature_idx", "left", "is_leaf"]
+)
+def test_a_change_in_any_private_attribute_that_is_read_would_be_noticed(private, monkeypatch):
+    def fit(booster, *given):
+        FIT(booster, *given)
+        if private == "baseline":
+            booster._baseline_prediction[...] = 0
+        for step in booster._predictors:
+            if private == "order":
+                step.reverse()
+            for nodes in (tree.nodes for tree in step if private in tree.nodes.dtype.names):
+                nodes[private] = nodes[private] * 0.9
+
+    monkeypatch.setattr(HistGradientBoostingClassifier, "fit", fit)
+    assert gap_to_scikit_learn(3) > 1e-3
 
 
 def test_new_rows_are_classed_well():
