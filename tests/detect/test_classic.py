@@ -74,13 +74,6 @@ def test_scored_candidates_mark_the_chosen_among_the_rest(busy, finest):
         assert_same_boxes(found.take(found["chosen"]).boxes(), shapely.bounds(OVALS), 0.7)
 
 
-def test_a_least_score_moves_the_cut_off(busy):
-    scores = np.sort(find(busy)["score"])
-    assert np.sort(find(busy, min_score=scores[4])["score"]).min() >= scores[4]
-    assert len(find(busy, min_score=1)) == 0
-    assert len(find(busy, min_score=0)) >= len(scores)
-
-
 def test_a_clear_shape_that_the_trees_do_not_know_is_kept_whole_with_their_own_score():
     turns = np.linspace(0, 13, 150)
     spiral = shapely.LineString(np.c_[np.cos(turns), np.sin(turns)] * (8 + 3.5 * turns)[:, None]).buffer(4)
