@@ -33,8 +33,8 @@ def ruling(pitch, turn=0.0):
     return np.maximum(*((1.1 - np.abs(each % pitch - pitch / 2)).clip(0, 1) for each in (z.real, z.imag)))
 
 
-def shadows(blur):
-    return 0.4 * ndimage.gaussian_filter(np.roll(coverage(SEEDS, SHAPE), (6, 6), (0, 1)), blur), 0
+def shadows(blur, depth=0.4):
+    return depth * ndimage.gaussian_filter(np.roll(coverage(SEEDS, SHAPE), (6, 6), (0, 1)), blur), 0
 
 
 def is_plain(image):
@@ -70,10 +70,15 @@ def test_a_greatest_size_also_leaves_a_dish_out():
     assert_finds(HARD["dish"][0](), SPOTS, max_size=40)
 
 
-@pytest.mark.parametrize("blur", [0.5, 3])
-def test_shadows_are_not_plain(blur):
-    assert not is_plain(photo(PAPER, shadows(blur), (SEEDS, (210, 170, 100))))
-    assert not is_plain(photo(PAPER, shadows(blur), (SEEDS, 70)).mean(axis=2))
+def test_a_soft_shadow_is_left_out_of_a_dark_object():
+    objects = ss.measure(find(photo(PAPER, shadows(2, 0.45), (SEEDS, (120, 70, 40)))))
+    assert np.median(objects["area"]) == pytest.approx(OVAL.area, rel=0.06)
+
+
+@pytest.mark.parametrize(("blur", "depth"), [(0.5, 0.25), (0.5, 0.4), (0.5, 0.55), (3, 0.4)])
+def test_shadows_are_not_plain(blur, depth):
+    assert not is_plain(photo(PAPER, shadows(blur, depth), (SEEDS, (210, 170, 100))))
+    assert not is_plain(photo(PAPER, shadows(blur, depth), (SEEDS, 70)).mean(axis=2))
     assert is_plain(photo(PAPER, (SEEDS, 70)).mean(axis=2))
 
 

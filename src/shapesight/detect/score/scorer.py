@@ -21,6 +21,7 @@ from shapesight.detect.score.high_contrast import (
     is_high_contrast,
     with_missed_components,
 )
+from shapesight.detect.score.shadows import without_shadows
 from shapesight.learn.logistic import sigmoid
 from shapesight.learn.trees import BoostedTrees
 from shapesight.learn.unet import UNet
@@ -110,7 +111,7 @@ class DefaultScorer:
         chosen = suppress_overlaps(
             scored["mask_score"], overlaps, scored["score"] >= (_CUT if cut is None else cut)
         )
-        return with_missed_components(scored.with_columns(chosen=chosen))
+        return with_missed_components(scored.with_columns(chosen=without_shadows(scored, overlaps, chosen)))
 
     def rescore(self, candidates: Candidates, overlaps: Overlaps) -> Candidates:
         """Add the final ``score`` and ``mask_score``, from 0 to 1, to all the candidates of a picture."""

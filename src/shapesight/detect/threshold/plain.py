@@ -95,28 +95,36 @@ def _is_marked(subtracted: Floats, deep: Bools, blur: int, noises: Floats) -> bo
 
 
 def _is_shadowed(subtracted: Floats, distance: Floats, shares: Floats, noise: float) -> bool:
-    """Whether edges are more than one blurred step from background to object, as where a shadow lies.
-
-    Across such a step the slope is steep throughout, and the colour keeps its direction.
-    """
-    width, lengths = shares.shape[1], distance.ravel()
+    """Whether edges are more than one blurred step from background to object, as where a shadow lies."""
+    width = shares.shape[1]
     places = np.flatnonzero(shares[::3] > _SKIRT)
     places += places // width * 2 * width
-    share = shares.ravel()[places]
-    steps = np.array([2, -2, 2 * width, -2 * width])[:, None]
-    right, left, down, up = lengths.take(places[share < 0.75] + steps, mode="clip")
-    slopes = np.hypot(right - left, down - up) * (share / lengths[places])[share < 0.75]
-    if len(slopes) > 20 and (slopes < np.quantile(slopes, 0.8) / 3).mean() > _TERRACED:
+    steps = np.array([1, -1, width, -width])[:, None]
+    if _is_terraced(distance.ravel(), shares.ravel(), places, steps, noise):
         return True
-    if len(subtracted) == 1 or not len(places):
+    return len(subtracted) > 1 and _is_tinted(subtracted.reshape(len(subtracted), -1), places, steps, noise)
+
+
+def _is_terraced(distance: Floats, shares: Floats, places: Ints, steps: Ints, noise: float) -> bool:
+    """Whether many of the flat ``places`` are nearly level, and yet well short of their objects' contrast."""
+    places = places[shares[places] < 0.92]
+    own, on_edge = distance[places], shares[places] < 0.75
+    if on_edge.sum() < 20:
         return False
-    flat = subtracted.reshape(len(subtracted), -1)
-    own, beside = flat[:, places], flat.take(places + 2 * steps, axis=1, mode="clip")
-    # The sine of the turn from the strongest colour nearby, times the pixel's own length.
+    right, left, down, up = distance.take(places + 2 * steps, mode="clip")
+    slopes = np.hypot(right - left, down - up) * shares[places] / own
+    short = own + 4 * noise < _SEAM * distance.take(places + 6 * steps, mode="clip").max(axis=0)
+    level = slopes < np.quantile(slopes[on_edge], 0.8) / 3
+    return bool((level & (on_edge | short)).sum() > _TERRACED * on_edge.sum())
+
+
+def _is_tinted(planes: Floats, places: Ints, steps: Ints, noise: float) -> bool:
+    """Whether the colour of many of the flat ``places`` points away from the strongest colour near them."""
+    own, beside = planes[:, places], planes.take(places + 4 * steps, axis=1, mode="clip")
     best = np.take_along_axis(beside, (beside**2).sum(axis=0).argmax(axis=0)[None, None], axis=1)[:, 0]
-    level = np.linalg.norm(best, axis=0) + 1e-30
+    length, level = np.linalg.norm(own, axis=0), np.linalg.norm(best, axis=0) + 1e-30
     astray = np.linalg.norm(np.cross(own, best / level, axis=0), axis=0)
-    return bool((astray > 3 * noise + _TINTED * np.maximum(level, lengths[places])).mean() > 0.03)
+    return bool((astray > 3 * noise + _TINTED * np.maximum(level, length)).sum() > 0.03 * len(places))
 
 
 def _edge_width(shares: Floats, mask: Bools) -> int:
