@@ -31,13 +31,14 @@ def test_the_table_and_the_report_show_the_odd_one(tmp_path, good, chipped, open
     said = run("odd", good, chipped, "-o", tmp_path / "odd.csv")
     assert "6 shapes, 1 odd" in said
     rows = pd.read_csv(tmp_path / "odd.csv")
-    assert list(rows) == ["image", "oddness", "odd", "odd_reason", "odd_x", "odd_y"]
+    assert list(rows) == ["image", "oddness", "odd", "odd_reason", "odd_x", "odd_y", "odd_area", "error"]
+    assert rows.odd_area[5] == pytest.approx(PARTS["washer"].area - CHIPPED.area, rel=0.2)
     assert rows.odd.tolist() == [False] * 5 + [True]
     assert np.hypot(rows.odd_x[5] - 60, rows.odd_y[5] - 60) == pytest.approx(22, abs=2.5)
 
     page = open_report(tmp_path / "odd.html")
     card = page.locator(".cards.wide .card")
-    assert card.locator("b").inner_text() == "<i>chipped.png"
+    assert card.locator("b").inner_text() == "new/<i>chipped.png"
     assert rows.odd_reason[5] in card.inner_text()
     assert card.locator(".drawing path").count() == 3
     assert card.locator(".histogram .mark").count() >= 1
@@ -66,10 +67,14 @@ def test_too_few_shapes_are_an_error_and_write_nothing(tmp_path, chipped):
     assert not list(tmp_path.glob("odd.*"))
 
 
-def test_a_broken_file_costs_only_itself(tmp_path, good):
+def test_a_broken_file_costs_only_itself_and_is_listed(tmp_path, good, open_report):
     (good / "empty.png").touch()
     assert "empty.png" in run("odd", good, "-o", tmp_path / "odd.csv", status=1)
-    assert len(pd.read_csv(tmp_path / "odd.csv")) == 5
+    rows = pd.read_csv(tmp_path / "odd.csv")
+    assert rows.oddness.isna().tolist() == rows.error.notna().tolist() == [False] * 5 + [True]
+    page = open_report(tmp_path / "odd.html")
+    assert "empty.png" in page.locator("#failed").inner_text()
+    assert "empty.png" in page.locator(".table").inner_text()
 
 
 @pytest.mark.parametrize("name", ["mine.csv", "mine.html"])

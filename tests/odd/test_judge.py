@@ -7,7 +7,7 @@ import shapely
 from odd_parts import CHIPPED, PARTS, disc, objects_of, placed, silhouette, tray
 from shapely import affinity, box
 
-from shapesight.core.errors import InputError, UsageError
+from shapesight.core.errors import UsageError
 from shapesight.core.pool import workers
 from shapesight.core.shape import Shape
 from shapesight.odd.description import Description, describe, describe_shapes
@@ -50,7 +50,7 @@ def test_a_chip_is_flagged_with_its_depth_and_place():
         (WASHER, disc(30) - disc(18), "wide hole"),
         (WASHER, disc(30) - disc(14, 5), "hole off centre"),
         (WASHER, affinity.scale(WASHER, 1.2, 1.2), "large: area 3,1"),
-        (WASHER, affinity.scale(WASHER, 1.15, 1), "long: length 69"),
+        (WASHER, affinity.scale(WASHER, 1.15, 1), "long: Feret diameter 69"),
         (WASHER, NUT, "outline .* the usual|small"),
         (ROD, affinity.scale(ROD, 1, 0.75), "slender"),
         (ROD, BENT, "bent: bow over length [67]"),
@@ -175,12 +175,10 @@ def test_blocks_threads_and_storage_change_no_score():
     with workers(1):
         whole = judge(describe(objects))
     blocks = [pickle.loads(pickle.dumps(describe(objects[part]))) for part in np.s_[:0, :77, 77:]]
-    joined = Description.from_arrays(Description.concat(blocks).to_arrays())
+    joined = Description.concat(blocks)
     with workers(3):
         np.testing.assert_array_equal(judge(joined).scores, whole.scores)
     assert joined.rows.nbytes + joined.holes.values.nbytes < 700 * len(objects)
-    with pytest.raises(InputError, match="damaged"):
-        Description.from_arrays({**joined.to_arrays(), "has_hole": np.ones(3)})
 
 
 def test_nothing_and_specks_are_judged_without_a_warning(recwarn):

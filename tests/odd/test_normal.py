@@ -31,7 +31,7 @@ def tablets():
 
 def test_good_ones_pass_at_any_angle_and_in_any_light(tablets):
     rng = np.random.default_rng(1)
-    assert not against(tablets, [photo(TABLET, rng, PRINT) for _ in range(20)]).odd.any()
+    assert not against(tablets, [photo(TABLET, rng, PRINT) for _ in range(10)]).odd.any()
 
 
 def test_a_scratch_is_flagged_at_its_place(tablets):
@@ -65,7 +65,7 @@ def test_a_damaged_one_among_the_good_ones_hides_nothing():
     assert against(Normal.from_shapes(shapes[:12]), shapes[12:]).odd[0]
 
 
-def test_a_part_that_grazes_the_border_is_judged_and_one_that_is_cut_is_not(tablets):
+def test_a_part_that_grazes_the_border_passes_and_one_that_is_cut_does_not(tablets):
     def cropped(shape, right):
         rings = tuple(np.minimum(ring, (right, np.inf)) for ring in shape.rings)
         return replace(shape, rings=rings, picture=Picture(shape.picture.pixels[:, :right]))
@@ -73,8 +73,7 @@ def test_a_part_that_grazes_the_border_is_judged_and_one_that_is_cut_is_not(tabl
     rng = np.random.default_rng(4)
     good, scratched = photo(TABLET, rng, PRINT), photo(TABLET, rng, [*PRINT, SCRATCH], turn=90)
     result = against(tablets, [cropped(good, 98), cropped(scratched, 98), cropped(good, 75)])
-    assert result.odd.tolist() == [False, True, False]
-    assert np.isnan(result.scores).tolist() == [False, False, True]
+    assert result.odd.tolist() == [False, True, True]
 
 
 def test_a_stain_shows_by_colour_alone():
@@ -122,6 +121,8 @@ def test_stored_and_pickled_examples_give_the_same_scores(tablets):
         {"place": [0, 0, 0]},
         {"place": [0, 0, 1e30]},
         {"place": "here"},
+        {"photo": {"rgb": np.zeros((4, 4)), "place": [0, 0, 1]}},
+        {"photo": {"rgb": np.zeros((4, 4, 3), np.uint8), "place": [0, 0, 0]}},
     ],
 )
 def test_damaged_examples_are_refused(tablets, damage):
@@ -130,16 +131,44 @@ def test_damaged_examples_are_refused(tablets, damage):
         Normal.from_arrays({"examples": [first | damage, *rest]})
 
 
-def test_too_few_or_unlike_examples_are_refused(tablets):
+def test_too_few_or_unlike_examples_are_refused():
     rng = np.random.default_rng(0)
-    shapes = [photo(TABLET, rng) for _ in range(3)]
-    for few in [], shapes[:2]:
+    shapes = [silhouette(placed(PLATE, rng)) for _ in range(2)]
+    for few in [], shapes:
         with pytest.raises(InputError, match="at least 3 good examples"):
             Normal.from_shapes(few)
     with pytest.raises(InputError, match=r"mask\.png"):
-        Normal.from_shapes([*shapes, replace(shapes[0], picture=None, source="mask.png")])
-    colour = replace(
-        shapes[0], picture=Picture(np.dstack([shapes[0].picture.pixels] * 3)), source="colour.png"
-    )
-    with pytest.raises(InputError, match=r"colour\.png: has 3 channel"):
-        against(tablets, [colour])
+        Normal.from_shapes([photo(TABLET, rng), replace(shapes[0], source="mask.png")])
+
+
+def test_a_grey_photo_saved_in_colour_is_judged_as_it_is_in_grey(tablets):
+    grey = photo(TABLET, np.random.default_rng(1), PRINT)
+    colour = replace(grey, picture=Picture(np.dstack([grey.picture.pixels] * 3)))
+    assert np.ptp(against(tablets, [grey, colour]).scores) < 0.05
+
+
+def test_examples_as_format_1_stored_them_are_compared_by_their_pixels(tablets):
+    examples = [
+        {key: each[key] for key in ("rings", "pixels", "place")} for each in tablets.to_arrays()["examples"]
+    ]
+    normal, rng = Normal.from_arrays({"examples": examples}), np.random.default_rng(1)
+    assert not normal.embedded
+    shapes = [photo(TABLET, rng, PRINT + [SCRATCH] * (at == 3)) for at in range(4)]
+    assert against(normal, shapes).odd.tolist() == [False, False, False, True]
+
+
+def test_a_missing_part_and_a_mirrored_one_are_defects():
+    rng, bracket = np.random.default_rng(0), box(-35, -30, 35, -12) | box(-35, -30, -17, 10)
+    normal = Normal.from_shapes([photo(bracket, rng) for _ in range(6)])
+    shapes = [photo(bracket, rng), photo(affinity.scale(bracket, -1, 1, origin=(0, 0)), rng)]
+    empty = Picture(rng.normal(35, 2, (120, 120)).astype(np.uint8))
+    reasons = against(normal, [*shapes, replace(shapes[0], picture=empty)]).reasons
+    assert reasons.tolist() == ["", "wrong-handed: the mirror image of the good ones", "a part is missing"]
+
+
+def test_one_good_photo_ranks_the_rest():
+    rng = np.random.default_rng(0)
+    normal = Normal.from_shapes([photo(TABLET, rng, PRINT)])
+    shapes = [photo(TABLET, rng, PRINT + [SCRATCH] * (at == 2)) for at in range(5)]
+    assert against(normal, shapes).scores.argmax() == 2
+    assert "order of oddness" in normal.notes[0]

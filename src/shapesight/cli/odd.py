@@ -1,21 +1,29 @@
 """``shapesight odd``"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from shapesight.cli import console, options
 from shapesight.cli.options import option
-from shapesight.core.errors import UsageError
+from shapesight.engine.resources import Resources
 
 _LISTED = 5
 _GOOD, _CHOICE = "Good examples", "What a person would pick"
 
 
+@options.with_settings(Resources, omit=["tile"])
 def command(
     shapes: options.Shapes,
     output: options.OutputTable = Path("odd.csv"),
     normal: Annotated[Path | None, option(_GOOD, "Compare with those in this folder.", metavar="DIR")] = None,
     model: Annotated[Path | None, option(_GOOD, "Compare with those in this model.", metavar="FILE")] = None,
+    false_alarms: Annotated[
+        str | None,
+        option(_GOOD, "The share of good parts that may be flagged (default: 2%).", metavar="RATE"),
+    ] = None,
+    defects: Annotated[
+        Path | None, option(_GOOD, "Known bad examples, in a sub-folder for each defect.", metavar="DIR")
+    ] = None,
     pixel_size: Annotated[
         str | None, option(options.SIZES, "Such as 0.25mm. Reasons use it, and size counts.", metavar="L")
     ] = None,
@@ -26,32 +34,35 @@ def command(
     picks: Annotated[
         Path | None, option(_CHOICE, "Fit the weights to a table of set, image, picked.", metavar="FILE")
     ] = None,
+    **resources: Any,
 ) -> None:
-    """Say which shapes are odd, why and where.
+    """Say which shapes or photos are odd, why and where (anomaly detection).
 
-    Each shape is compared with those that look like it, or with known good examples. An oddness above 1
-    is flagged, so a sound batch has no flags. A shape is a silhouette, a photo of one thing, or a table
-    of x, y points.
+    Each is compared with known good examples, or else with those that look like it. An oddness above 1
+    is flagged. A file may be a photo of parts or of a surface, a silhouette, or a table of x, y points.
+
+    Example: `shapesight odd screws --normal good -o odd.csv`
     """
-    from shapesight.odd.attention import WEIGHTS, ChoiceRule
-    from shapesight.pipelines import choices, odd
-    from shapesight.pipelines.shapes import checked_inputs
+    from shapesight.pipelines import choices
+    from shapesight.pipelines.odd import odd_files
 
-    if normal and model:
-        raise UsageError("give --normal or --model, not both")
-    paths = checked_inputs(shapes, output, [*filter(None, (model, picks))], b"odd_reason", "Odd shapes")
-    pixel = odd.parse_pixel(pixel_size)
-    rule = ChoiceRule(WEIGHTS[weights or 3])
-    if picks:
-        rule = choices.fit_choices(*choices.read_picks(picks), rule)
-    with console.progress() as batch:
-        good = odd.read_normal(normal, batch) if normal else odd.stored_normal(model) if model else None
-        paths, result = odd.judge_files(paths, good, pixel, batch)
-        ranks = choices.choice_column(paths, rule) if choice or weights or picks else None
-        odd.write_oddness(output, paths, result, good, {} if ranks is None else {"choice": ranks})
+    with console.progress() as progress:
+        paths, result, ranks = odd_files(
+            shapes,
+            output,
+            normal=normal,
+            model=model,
+            defects=defects,
+            false_alarms=false_alarms,
+            pixel_size=pixel_size,
+            rule=choices.choose_rule(weights, picks) if choice or weights or picks else None,
+            protected=[picks] if picks else [],
+            resources=Resources(**resources),
+            progress=progress,
+        )
 
     lines = [f"{console.counted(len(paths), 'shape')}, {result.odd.sum():,} odd"]
     lines += [f"  {paths[row]}: {result.reasons[row]}" for row in result.oddest(_LISTED)]
     if ranks is not None:
         lines += [f"{rank.capitalize()} choice: {paths[list(ranks).index(rank)]}" for rank in choices.RANKS]
-    console.finish(batch, *lines, f"Table: {output}", f"Report: {output.with_suffix('.html')}")
+    console.finish(progress, *lines, f"Table: {output}", f"Report: {output.with_suffix('.html')}")

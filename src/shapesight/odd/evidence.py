@@ -1,31 +1,21 @@
 """Why one object is odd: a sentence, a place, and what a report needs to draw it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from shapesight.core.types import Array, Bools, Floats
-from shapesight.core.units import format_length
+from shapesight.core.outlines import Outlines
+from shapesight.core.types import Array, Floats
+from shapesight.geometry.pose import as_complex
 from shapesight.odd.description import Description, in_pixels, ring_points
-from shapesight.odd.fitting import fit_rings, outward_normals
-from shapesight.odd.reference import ABSTRACT, CUES, FORM, OF_HOLES, OUTLINE, SPOT, ReferenceModel, Template
-from shapesight.odd.traits import SIZES, TRAITS
+from shapesight.odd.findings import Finding, Spread, from_appearance, from_gap, from_inspection, from_trait
+from shapesight.odd.inspection import MIRRORED, MISSING, Inspection
+from shapesight.odd.reference import ABSTRACT, APPEARANCES, CUES, FORM, OUTLINE, SPOT, ReferenceModel
+from shapesight.odd.traits import SIZES
 
-_SIDES = "right", "lower right", "bottom", "lower left", "left", "upper left", "top", "upper right"
-_LENGTH, _AREA, _ELONGATION = map(CUES.index, ("length", "area", "elongation"))
+_LENGTH, _AREA, _ELONGATION, _LOOK = map(CUES.index, ("length", "area", "elongation", "look"))
 _SHOWN = 3
-_NOWHERE = np.full(2, np.nan), 0.0
-
-
-@dataclass(frozen=True, eq=False)
-class Spread:
-    """One cue that drew attention: the object's value among a sample of the others'."""
-
-    label: str
-    value: float
-    others: Floats
-    value_text: str
-    others_text: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +30,10 @@ class Evidence:
         The object's outer ring and largest hole, and those of its kind laid over them.
     spreads
         The cues that drew attention, the one in ``reason`` first.
+    inspection
+        The anomaly map, if its pixels were compared with other photos'.
+    nearest : (rows, columns, 3) uint8, optional
+        The good example that is most like it.
     """
 
     reason: str
@@ -48,40 +42,70 @@ class Evidence:
     outline: list[Floats]
     usual: list[Floats]
     spreads: list[Spread]
+    inspection: Inspection | None = None
+    nearest: Array | None = None
+    _placed_by: int = -1
+
+    @cached_property
+    def defect(self) -> list[Floats]:
+        """The rings of the defect's outline; none if it has none."""
+        if self._placed_by == SPOT and self.inspection is not None:
+            return self.inspection.outline
+        if 0 <= self._placed_by < len(self.usual):
+            return _between(self.outline[self._placed_by], self.usual[self._placed_by], self.place)
+        return []
+
+    @property
+    def area(self) -> float:
+        """Of the defect, in pixels; NaN if it has no outline."""
+        return float(abs(Outlines.from_rings([self.defect]).ring_areas().sum())) if self.defect else np.nan
 
 
-@dataclass(frozen=True, eq=False)
-class _Finding:
-    reason: str
-    spread: Spread
-    place: Floats | None = None
-    reach: float = 0.0
-    broad: bool = False
+def explain(
+    one: Description, reference: ReferenceModel | None, ratings: Floats, appearance: Floats
+) -> Evidence:
+    """The evidence on a description of one object, given its ratings and its values of appearance.
 
-
-def explain(one: Description, reference: ReferenceModel, ratings: Floats) -> Evidence:
-    """The evidence on a description of one object, given its rating on each cue."""
-    others, findings = reference.values, {}
+    With no ``reference``, its outline was not compared.
+    """
+    findings: dict[int, Finding] = {}
+    inspection = one.inspections[0] if one.inspections else None
     outline: list[Floats] = []
     laid: list[Floats] = []
-    rings = (one.rows["outer"], reference.outline, one.guessed), (one.holes.values, reference.hole, None)
-    for cue, (record, template, guessed) in enumerate(rings):
+    for cue, (record, guessed) in enumerate([(one.rows["outer"], one.guessed), (one.holes.values, None)]):
         outline.extend(in_pixels(ring_points(record), record, one.rows["to_pixels"]))
-        if template is not None and len(record):
-            findings[cue], ring = _gap(one, record, template, guessed, others[:, cue])
+        if reference and (template := (reference.outline, reference.hole)[cue]) and len(record):
+            findings[cue], ring = from_gap(
+                one, record, template, guessed, reference.values[:, cue], ratings.max() > 1
+            )
             laid.append(ring)
 
     cues = _attended(ratings, {cue for cue, finding in findings.items() if finding.broad})
+    if inspection is not None and (reference is None or inspection.fault in (MISSING, MIRRORED)):
+        cues = [SPOT]
     for cue in set(cues) - set(findings):
-        findings[cue] = _spot(one, others[:, cue]) if cue == SPOT else _trait(one, cue, others[:, cue])
-    if (name := CUES[cues[0]]) in SIZES:  # The fit took the difference in size away.
-        factor = np.exp((np.median(others[:, cues[0]]) - one.trait(name)[0]) / SIZES[name])
+        if cue == SPOT and inspection is not None:
+            findings[cue] = from_inspection(one, inspection)
+        elif reference is not None and cue in APPEARANCES:
+            value = float(appearance[APPEARANCES.index(cue)])
+            findings[cue] = from_appearance(one, cue, value, reference.values[:, cue], ratings[cue] > 1)
+        elif reference is not None:
+            findings[cue] = from_trait(one, cue, reference.values[:, cue], ratings[cue] > 1)
+    if (
+        reference is not None and (name := CUES[cues[0]]) in SIZES
+    ):  # The fit took the difference in size away.
+        factor = np.exp((np.median(reference.values[:, cues[0]]) - one.trait(name)[0]) / SIZES[name])
         laid = [(ring - laid[0].mean(axis=0)) * factor + laid[0].mean(axis=0) for ring in laid]
-    placed = [
-        findings[cue] for cue in cues if cue == cues[0] or (ratings[cue] > 1 and not findings[cue].broad)
-    ]
-    place, reach = next(((each.place, each.reach) for each in placed if each.place is not None), _NOWHERE)
-    return Evidence(placed[0].reason, place, reach, outline, laid, [findings[cue].spread for cue in cues])
+
+    sure = [cue for cue in cues if cue == cues[0] or (ratings[cue] > 1 and not findings[cue].broad)]
+    placed_by = next((cue for cue in sure if findings[cue].place is not None), -1)
+    place, reach = (findings[placed_by].place, findings[placed_by].reach) if placed_by >= 0 else (None, 0.0)
+    if place is None and inspection is not None:
+        placed_by = SPOT if inspection.oddness > 1 else -1
+        place = inspection.place if placed_by == SPOT else one.rows["outer"]["centre"][0].astype(np.float64)
+    reason, spreads = findings[cues[0]].reason, [findings[cue].spread for cue in cues]
+    place = np.full(2, np.nan) if place is None else place
+    return Evidence(reason, place, reach, outline, laid, spreads, inspection, None, placed_by)
 
 
 def _attended(ratings: Floats, broad: set[int]) -> list[int]:
@@ -90,7 +114,8 @@ def _attended(ratings: Floats, broad: set[int]) -> list[int]:
     ratings[OUTLINE], ratings[FORM] = max(ratings[OUTLINE], ratings[FORM]), -1
     cues = np.argsort(-ratings, kind="stable").tolist()
     # "Bent" or "too few holes" says more than the gap that it leaves, and a gap more than "lobed".
-    vagueness = {_ELONGATION: 1, _AREA: 2} | dict.fromkeys(broad, 4) | dict.fromkeys([*ABSTRACT, SPOT], 5)
+    vagueness = {_ELONGATION: 1, _AREA: 2, SPOT: 4} | dict.fromkeys(APPEARANCES, 4) | dict.fromkeys(broad, 5)
+    vagueness |= dict.fromkeys([*ABSTRACT, _LOOK], 6)
     if ratings[_ELONGATION] <= 1:  # An object that is larger all over is not called long.
         vagueness[_LENGTH] = 3
     flags = [cue for cue in cues if ratings[cue] > max(1, ratings.max() / 5)]
@@ -98,66 +123,15 @@ def _attended(ratings: Floats, broad: set[int]) -> list[int]:
     return [first, *(cue for cue in cues if cue != first and ratings[cue] > 0.75)][:_SHOWN]
 
 
-def _gap(
-    one: Description, record: Array, template: Template, guessed: Bools | None, others: Floats
-) -> tuple[_Finding, Floats]:
-    """The worst gap of one ring, and the template laid over the ring."""
-    fit = fit_rings(ring_points(record), template.ring, guessed)
-    gaps, at = fit.gaps[0], int(template.excess(fit)[0].argmax())
-    tip = template.ring[at] + gaps[at] * outward_normals(template.ring)[at]
-    drawn = in_pixels(fit.undo(np.append(template.ring, tip)), record, one.rows["to_pixels"])[0]
-    radius = float(record["radius"][0] / np.abs(fit.turns[0]))
-    others = others[np.isfinite(others)] * template.leeway[at]
-    others = radius * np.minimum(others + template.slack[at], 5 * others)
-    depth = abs(gaps[at]) * radius
-    finest = max(0.1 * one.rows["grain"][0], 0.001 * radius)
-    size, within = (format_length(gap, one.unit) for gap in (depth, others.max(initial=finest)))
+def _between(ring: Floats, usual: Floats, place: Floats) -> list[Floats]:
+    """The region at ``place`` that lies inside only one of two rings."""
+    import shapely
 
-    is_hole, outside = guessed is None, gaps[at] > 0
-    part, where = "hole" if is_hole else "outline", _side(drawn[-1] - record["centre"][0])
-    broad = bool(np.mean(np.abs(gaps) > abs(gaps[at]) / 3) > 0.2)
-    if broad:
-        what = f"{part} {size} {'outside' if outside else 'inside'} the usual at the {where}"
-    else:
-        what = f"notch {size} deep" if outside == is_hole else f"bump {size} high"
-        what += f" at the {where}" + " of the hole" * is_hole
-    spread = Spread(f"worst gap in the {part}", depth, others, size, f"within {within}")
-    reach = 0 if broad else 1.3 * depth / one.pixel_sizes[0]
-    return _Finding(f"{what}; the others are within {within}", spread, drawn[-1], reach, broad), drawn[:-1]
-
-
-def _trait(one: Description, cue: int, others: Floats) -> _Finding:
-    trait = TRAITS[CUES[cue]]
-    value, others = float(trait.numbers(one.trait(CUES[cue]))[0]), trait.numbers(others)
-    text, low, high = (trait.text(number, one.unit) for number in (value, others.min(), others.max()))
-    span = low if low == high else f"{low} to {high}"
-    word = trait.higher if value > np.median(others) else trait.lower
-    what = text if trait.written == "count" else f"{trait.label} {text}"
-    reason = f"{word}: {what}; the others have {span}"
-    spread = Spread(trait.label, value, others, text, span)
-    if (cue in OF_HOLES and len(one.holes.values)) or (
-        CUES[cue] == "holes" and value == 1 and not others.any()
-    ):
-        hole = one.holes.values[0]
-        return _Finding(
-            reason, spread, hole["centre"].astype(float), 1.3 * hole["radius"] / one.pixel_sizes[0]
-        )
-    return _Finding(reason, spread)
-
-
-def _spot(one: Description, others: Floats) -> _Finding:
-    spot = one.rows["spot"][0]
-    offset = spot["place"] - one.rows["outer"]["centre"][0]
-    central = np.hypot(*offset) < 0.2 * one.rows["outer"]["radius"][0] * np.abs(one.rows["to_pixels"]).max()
-    tone = "light" if spot["lighter"] > 0.6 else "dark" if spot["lighter"] < -0.6 else "unusual"
-    where = f"{'centre' if central else _side(offset)}, about {format_length(spot['width'], one.unit)} across"
-    typical = max(float(np.median(others)), 0.1)
-    value, others = spot["oddness"] / typical, others / typical
-    most = f"{others.max(initial=1):.1f}"
-    reason = f"{tone} spot at the {where}, {value:.1f} times the usual blemish; good ones are within {most}"
-    spread = Spread("worst spot over the usual", value, others, f"{value:.1f}", f"within {most}")
-    return _Finding(reason, spread, spot["place"].astype(np.float64), spot["width"] / one.pixel_sizes[0])
-
-
-def _side(offset: Floats) -> str:
-    return _SIDES[round(np.arctan2(offset[1], offset[0]) / (np.pi / 4)) % 8]
+    first, second = (shapely.Polygon(each).buffer(0) for each in (ring, usual))
+    # Slivers along the rest of the outline would join the defect.
+    thin = 0.15 * np.abs(as_complex(usual) - complex(*place)).min()
+    regions = shapely.get_parts(first.symmetric_difference(second).buffer(-thin).buffer(thin))
+    if not len(regions := regions[~shapely.is_empty(regions)]):
+        return []
+    region = regions[shapely.distance(regions, shapely.Point(place)).argmin()]
+    return [shapely.get_coordinates(each)[:-1] for each in shapely.get_rings(shapely.orient_polygons(region))]

@@ -1,6 +1,7 @@
 """Which objects are compared with which: those of one name, or those that look alike."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -8,10 +9,13 @@ from shapesight.core.pool import imap
 from shapesight.core.types import Array, Floats, Ints
 from shapesight.odd.description import CHUNK, Description, ring_points
 
+Item = TypeVar("Item")
+
 FEWEST = 3
 """With fewer than this there is no majority to differ from."""
 
 _SAMPLE = 512
+_RARE = 0.02
 _HARMONICS = [*range(-8, 0), *range(2, 10)]
 _GAP = 2.5  # Kinds lie this many times farther apart than neighbours within them.
 _NEAR, _FAR = 0.015, 0.1  # Between signatures: a hexagon is 0.05 from a disc, and a rod 0.5.
@@ -26,20 +30,28 @@ def sample_of(rows: Ints, count: int) -> Ints:
     return rows[np.unique((np.arange(count) * 0.6180339887498949 % 1 * len(rows)).astype(np.int64))]
 
 
+def sample_items(items: Sequence[Item], count: int) -> list[Item]:
+    return [items[row] for row in sample_of(np.arange(len(items)), count)]
+
+
 def group_rows(description: Description, names: Sequence[str] | Array | None) -> list[Ints]:
     """The rows of each kind. Objects that the picture's border cuts belong to none."""
-    rows = np.flatnonzero(~description.rows["cut"])
+    whole = ~description.rows["cut"]
+    specks = whole & description.rows["speck"]
+    # A few specks are odd among larger things, and many are a kind.
+    specks &= specks.sum() >= max(FEWEST, _RARE * whole.sum())
+    rows = np.flatnonzero(whole & ~specks)
     codes = dict.fromkeys(_NAMELESS, -1)
     kinds = np.full(len(rows), -1)
-    if names is not None:
+    if names is not None and len(rows):
         kinds = np.array([codes.setdefault(name, len(codes)) for name in names], np.int64)[rows]
     if (kinds < 0).any():
-        for index, alike in enumerate(_split(np.arange(len(rows)), find_kinds(description, rows))):
+        for index, alike in enumerate(split_rows(np.arange(len(rows)), find_kinds(description, rows))):
             # A damaged part that fits no example still belongs with the parts that it resembles.
             named, nameless = alike[kinds[alike] >= 0], alike[kinds[alike] < 0]
             mostly_named = len(named) >= len(nameless)
             kinds[nameless] = np.bincount(kinds[named]).argmax() if mostly_named else len(codes) + index
-    return _split(rows, kinds)
+    return split_rows(rows, kinds) + [np.flatnonzero(specks)] * bool(specks.any())
 
 
 def find_kinds(description: Description, rows: Ints) -> Ints:
@@ -67,7 +79,8 @@ def signatures(description: Description) -> Floats:
     return np.column_stack([np.abs(spectra), size, 0.3 * description.trait("hole_size")]).astype(np.float64)
 
 
-def _split(rows: Ints, labels: Ints) -> list[Ints]:
+def split_rows(rows: Ints, labels: Ints) -> list[Ints]:
+    """The rows that have each label."""
     order = np.argsort(labels, kind="stable")
     return np.split(rows[order], np.flatnonzero(np.diff(labels[order])) + 1) if len(rows) else []
 

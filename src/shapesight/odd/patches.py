@@ -5,6 +5,9 @@ may be like one example here and like another there. What the good ones do when 
 turn says how much difference is usual at each place, and sets the limit.
 """
 
+import zlib
+from functools import partial
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -13,7 +16,7 @@ from shapesight.core.pool import imap
 from shapesight.core.types import Floats
 from shapesight.filters.edges import edge_strength
 from shapesight.filters.smoothing import smooth
-from shapesight.odd.limits import spot_limit
+from shapesight.odd.limits import Limit
 
 STEP, SIDE = 4, 12
 """Pixels between patches, and along one. A chip's sides are multiples of the step."""
@@ -21,6 +24,7 @@ STEP, SIDE = 4, 12
 _PLAY = 4  # Pixels by which a patch may be moved to find its match.
 _JITTER = 0.1  # Pixels.
 _LEAST_LIMIT = 3.0  # In deviations of a patch.
+_SPREAD = 0.22  # To expect of the logarithm of the worst patch.
 _STRAY = 2.0  # A good one this far over the limit is damaged after all, or was badly outlined.
 
 
@@ -30,10 +34,10 @@ class PatchBank:
     Attributes
     ----------
     oddness : (n,)
-        Each good one's worst patch when it is left out, over the limit.
+        Each good one's worst patch when it is left out, rated against the limit.
     """
 
-    def __init__(self, chips: Floats, noise: float) -> None:
+    def __init__(self, chips: Floats, noise: float, false_alarms: float) -> None:
         # Moves are whole pixels, so a sharp edge never matches exactly.
         slopes = np.mean([edge_strength(layer) ** 2 for layer in np.median(chips, axis=0)], axis=0)
         windows = sliding_window_view(slopes, (SIDE, SIDE))[::STEP, ::STEP]
@@ -41,17 +45,23 @@ class PatchBank:
         self._bank = np.pad(chips, [(0, 0), (0, 0), (_PLAY, _PLAY), (_PLAY, _PLAY)])
         gaps = np.array(list(imap(lambda row: self._differences(chips[row], row), range(len(chips)))))
         worst = self._worst_left_out(gaps)
-        sound = worst < _STRAY * max(spot_limit(worst), _LEAST_LIMIT)
+        limit_of = partial(Limit.of, false_alarms=false_alarms, least=_LEAST_LIMIT, spread=_SPREAD)
+        sound, keys = worst < _STRAY * limit_of(worst).value, np.array([zlib.crc32(chip) for chip in chips])
         if sound.sum() > max(3, len(sound) / 2) and not sound.all():
-            self._bank, gaps = self._bank[sound], gaps[sound]
+            self._bank, gaps, keys = self._bank[sound], gaps[sound], keys[sound]
             worst[sound] = self._worst_left_out(gaps)
         self._mean, self._deviation = self._usual(gaps)
-        self._limit = max(spot_limit(worst[sound]), _LEAST_LIMIT)
-        self.oddness = worst / self._limit
+        self._rows = {key: row for row, key in enumerate(keys.tolist())}
+        self.limit = limit_of(worst[sound])
+        self.oddness = self.limit.rate(worst)
 
-    def rate(self, chip: Floats) -> Floats:
-        """How far each patch lies beyond what is usual at its place, over the limit."""
-        return ((self._differences(chip, -1) - self._mean) / self._deviation / self._limit).clip(0)
+    def heat(self, chip: Floats) -> Floats:
+        """How far each patch lies beyond what is usual at its place, over the limit.
+
+        A chip that is itself a good one is left out of its own comparison.
+        """
+        differences = self._differences(chip, self._rows.get(zlib.crc32(chip), -1))
+        return ((differences - self._mean) / self._deviation / self.limit.value).clip(0)
 
     def _differences(self, chip: Floats, left_out: int) -> Floats:
         """The root-mean-square difference of each patch from its best match."""

@@ -7,20 +7,24 @@ import numpy as np
 
 from shapesight.core.pool import imap
 from shapesight.core.types import Array, Bools, Floats, Ints
+from shapesight.odd.appearance import APPEARANCE
 from shapesight.odd.description import CHUNK, Description, ring_points
 from shapesight.odd.fitting import Fit, fit_rings, median_ring
 from shapesight.odd.kinds import FEWEST, sample_of
 from shapesight.odd.limits import MANY, gap_limit, trait_limits
 from shapesight.odd.traits import SIZES, TRAITS
 
-CUES = ("outline", "hole", "spot", "form", *TRAITS)
-"""The ways to be odd: the worst local gap of two rings, the worst spot inside, misfit, and the traits."""
-OUTLINE, HOLE, SPOT, FORM, FIRST_TRAIT = range(5)
+CUES = ("outline", "hole", "spot", "form", *APPEARANCE, *TRAITS)
+"""The ways to be odd: the worst gap of two rings, the inspection, misfit, appearance, and the traits."""
+OUTLINE, HOLE, SPOT, FORM = range(4)
+FIRST_TRAIT = len(CUES) - len(TRAITS)
+APPEARANCES = range(FORM + 1, FIRST_TRAIT)
 
 ABSTRACT = [CUES.index(name) for name in ("meanvdn", "dive", "p_a_s")]
 OF_HOLES = [CUES.index("hole_size"), CUES.index("hole_offset")]
 
 _FRAGILE = [OUTLINE, FORM, *ABSTRACT, CUES.index("pieces"), CUES.index("holes")]
+_OF_SIZE = np.isin(CUES, list(SIZES))
 _SAMPLE, _SHOWN = 64, 500
 _LEAST_GAP = 0.012  # Of the radius.
 _FREE_SIZE = 0.7  # Separate figures are odd for their size only if it is halved or doubled.
@@ -70,8 +74,10 @@ class ReferenceModel:
         Of the objects that it was learned from. Local gaps are shares of the ring's radius.
     free_size
         Whether only a gross difference in size is odd.
-    vouched
-        Whether those objects are known to be good.
+    vouched, photographed
+        Whether those objects are known to be good, and whether they were photos.
+    trusted
+        Whether their outlines were sure enough, and many enough, to flag an object by themselves.
     """
 
     outline: Template
@@ -79,6 +85,8 @@ class ReferenceModel:
     values: Floats
     free_size: bool
     vouched: bool = False
+    photographed: bool = False
+    trusted: bool = True
 
     @classmethod
     def of(cls, description: Description, rows: Ints) -> Self:
@@ -94,15 +102,19 @@ class ReferenceModel:
         """Every cue for some rows, as (n, cues)."""
 
         def part(start: int) -> Floats:
-            some = description.take(rows[start : start + CHUNK])
-            values = np.full((len(some), len(CUES)), np.nan, np.float32)
+            chosen = rows[start : start + CHUNK]
+            values = np.full((len(chosen), len(CUES)), np.nan, np.float32)
+            values[:, FIRST_TRAIT:] = description.rows["traits"][chosen]
+            if description.rows["speck"][chosen].all():
+                values[:, [OUTLINE, FORM]] = 0
+                return values
+            some = description.take(chosen)
             fit = fit_rings(ring_points(some.rows["outer"]), self.outline.ring, some.guessed)
             values[:, OUTLINE] = self.outline.excess(fit).max(axis=1)
             values[:, FORM] = fit.misfits
             if self.hole is not None:
                 fit = fit_rings(ring_points(some.holes.values), self.hole.ring)
                 values[some.holes.owners, HOLE] = self.hole.excess(fit).max(axis=1)
-            values[:, SPOT], values[:, FIRST_TRAIT:] = some.rows["spot"]["oddness"], some.rows["traits"]
             return values
 
         return np.concatenate(list(imap(part, range(0, len(rows), CHUNK))))
@@ -121,27 +133,37 @@ class ReferenceModel:
         ratings[:, FIRST_TRAIT:] = self._rate_traits(values[:, FIRST_TRAIT:], coarseness)
         # A hole that should not be there, or is not, is a matter for the count of holes.
         ratings[:, OF_HOLES] *= np.isfinite(values[:, [HOLE]])
-        # In a photo a highlight can dent an outline or pass for a hole. Real damage shows in the patches too.
-        clean = np.isfinite(description.rows["spot"]["lighter"][rows]) & (values[:, SPOT] <= 1)
-        ratings[:, _FRAGILE] = ratings[:, _FRAGILE].clip(
-            max=np.where(clean, values[:, SPOT], np.inf)[:, None]
-        )
+        # An outline that follows no edge for a stretch is the detector's fault, and so are its size and form.
+        unsure = description.rows["unsure"][rows]
+        ratings[unsure] = ratings[unsure].clip(max=1)
+        ratings[description.rows["speck"][rows]] *= _OF_SIZE
         # Within the limits one worst point is mostly noise, and the whole form ranks objects better.
         ratings[:, OUTLINE] *= ratings[:, OUTLINE].clip(max=1)
         # The cut from a neighbour may itself be the fault, so such objects rank after the sure ones.
         doubtful = ~np.reshape(whole, (-1, 1)) & (ratings > 1)
         ratings[doubtful] = 1 + np.log(ratings[doubtful])
-        ratings[description.rows["cut"][rows]] = 0
-        ratings[:, SPOT] = values[:, SPOT]
-        return np.nan_to_num(ratings, copy=False)
+        ratings = np.nan_to_num(ratings, copy=False)
+        return self._confirmed(ratings, description.inspected_oddness[rows]) if self.photographed else ratings
 
     def of_sound(self, odd: Bools) -> Self:
         """With only a sample of the values, leaving out the ``odd`` rows: what evidence is set against."""
         rows = np.flatnonzero(~odd | odd.all())
         return replace(self, values=self.values[sample_of(rows, _SHOWN)])
 
+    def _confirmed(self, ratings: Floats, inspected: Floats) -> Floats:
+        """A highlight can dent an outline or pass for a hole. Real damage shows in the pixels too."""
+        ratings *= ratings.clip(max=1)
+        cues = _FRAGILE if self.trusted else slice(None)
+        most = np.where(inspected <= 1, inspected, np.inf if self.trusted else 1)
+        most[np.isnan(inspected)] = np.inf
+        ratings[:, cues] = np.minimum(ratings[:, cues], 0.999 * most[:, None])
+        return ratings
+
     def _rate_traits(self, traits: Floats, coarseness: Floats) -> Floats:
         centres, below, above = trait_limits(self.values[:, FIRST_TRAIT:])
+        if self.photographed:  # A shadow that moved one good outline may move another.
+            departures = self.values[:, FIRST_TRAIT:] - centres
+            below, above = np.maximum([below, above], 1.5 * np.array([-departures.min(0), departures.max(0)]))
         ratings = np.empty_like(traits)
         for at, (name, trait) in enumerate(TRAITS.items()):
             floor = _FREE_SIZE * SIZES[name] if name in SIZES and self.free_size else trait.floor

@@ -6,10 +6,9 @@ the angle open. So the pose is then chosen and refined by the edges in the pictu
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from PIL import Image
 
 from shapesight.core.types import Array, Floats
 from shapesight.filters.edges import edge_strength
@@ -18,40 +17,13 @@ from shapesight.geometry.pose import as_complex
 from shapesight.odd.description import Description, in_pixels, ring_points
 from shapesight.odd.fitting import fit_rings
 from shapesight.odd.patches import STEP
+from shapesight.odd.pose import Pose
 
 _MARGIN = 10
 _BLURS = 6.0, 3.0, 1.5
 _STEPS = 10
+_UPRIGHT = 0.75  # A turn from the way that the first example lies must cut the misfit to this share.
 _SYMMETRIC = 0.06  # The misfit, over the radius, up to which a turn leaves an outline unchanged.
-
-
-@dataclass(frozen=True)
-class Pose:
-    """Takes a point of the grid, counted from its centre, to ``centre + x * across + y * down``."""
-
-    centre: complex
-    across: complex
-    down: complex
-
-    def __call__(self, point: Any) -> Any:
-        return self.centre + point.real * self.across + point.imag * self.down
-
-    def moved(self, turn: complex, shift: complex = 0) -> "Pose":
-        """The pose that takes ``z`` where this one takes ``turn * z + shift``."""
-        return Pose(self(shift), self(turn) - self.centre, self(1j * turn) - self.centre)
-
-    def rescaled(self, factor: float, shift: complex) -> "Pose":
-        """The pose that gives ``factor * z + shift`` where this one gives ``z``."""
-        return Pose(factor * self.centre + shift, factor * self.across, factor * self.down)
-
-    def sample(self, layer: Floats, size: tuple[int, int], stride: int = 1) -> Floats:
-        """A layer's values on a grid of ``size`` columns and rows, or on every few of them."""
-        first, across, down = self(-complex(*size) / 2), stride * self.across, stride * self.down
-        affine = across.real, down.real, first.real, across.imag, down.imag, first.imag
-        size = size[0] // stride, size[1] // stride
-        return np.asarray(
-            Image.fromarray(layer).transform(size, Image.Transform.AFFINE, affine, Image.Resampling.BILINEAR)
-        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +82,7 @@ class Target:
 
     def __init__(self, size: tuple[int, int], edges: Sequence[list[Floats]], poses: Sequence[Pose]) -> None:
         self._size, self._maps, self._solvers = size, [], []
+        self._heading = poses[0].across
         y, x = np.mgrid[1 : size[1] : 2, 1 : size[0] : 2] - np.divide(size[::-1], 2)[:, None, None]
         for level in range(len(_BLURS)):
             mean = np.mean(
@@ -129,7 +102,10 @@ class Target:
         """The best of some poses, refined."""
         pose = poses[0]
         if len(poses) > 1:
-            pose = max(poses, key=lambda p: np.vdot(_unit(p.sample(maps[-1], self._size, 2)), self._maps[-1]))
+            misfits = [1 - np.vdot(_unit(p.sample(maps[-1], self._size, 2)), self._maps[-1]) for p in poses]
+            turns = np.abs(np.angle([p.across / self._heading for p in poses]))
+            misfits[turns.argmin()] *= _UPRIGHT if turns.min() < 0.2 else 1
+            pose = poses[np.argmin(misfits)]
         for layer, wanted, solver in zip(maps, self._maps, self._solvers, strict=True):
             for _ in range(_STEPS):
                 grow, turn, x, y = solver @ (wanted - _unit(pose.sample(layer, self._size, 2))).ravel()

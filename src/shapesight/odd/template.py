@@ -5,43 +5,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shapesight.core.errors import InputError
+from shapesight.core.picture import Picture
 from shapesight.core.pool import imap
-from shapesight.core.shape import Shape
 from shapesight.core.types import Array, Floats
 from shapesight.geometry.pose import as_points
 from shapesight.odd.crop import Crop
 from shapesight.odd.description import Description
+from shapesight.odd.inspection import SPOT, Inspection, frame_of
+from shapesight.odd.kinds import FEWEST
 from shapesight.odd.patches import SIDE, STEP, PatchBank
-from shapesight.odd.registration import Grid, Pose, Target, edge_maps
+from shapesight.odd.pose import Pose
+from shapesight.odd.registration import Grid, Target, edge_maps
 
 _PHOTO_NOISE, _SILHOUETTE_NOISE = 0.002, 0.01
 _COARSEST = 1.5  # An object in pixels this much coarser than the good ones' cannot look like them.
 _ROUNDS = 3
-
-
-@dataclass(frozen=True)
-class Spot:
-    """An object's worst patch.
-
-    Attributes
-    ----------
-    oddness
-        Over the limit: above 1 is odd.
-    place, width
-        In the picture's pixels.
-    lighter
-        From -1 if it is darker than the good ones throughout, to 1 if lighter. NaN in a silhouette.
-    """
-
-    oddness: float
-    place: complex
-    width: float
-    lighter: float
+_RIGID = 0.8  # Parts that correlate less with their median differ too much to be compared pixel by pixel.
 
 
 @dataclass(frozen=True, eq=False)
-class _Registrable:
+class _Prepared:
     """A crop's layers, their edges, and the poses in it that the outline allows."""
 
     layers: Floats
@@ -49,77 +32,102 @@ class _Registrable:
     poses: list[Pose]
 
 
+@dataclass(frozen=True, eq=False)
+class Registered:
+    """A crop laid on the template's grid. ``pose`` takes the grid to the picture."""
+
+    chip: Floats
+    pose: Pose
+
+    @property
+    def mirrored(self) -> bool:
+        return bool((self.pose.down / self.pose.across).imag < 0)
+
+
 class PixelTemplate:
     """Learned from the good ones' crops, their description and their median ring.
 
+    If embeddings are ``also`` compared, pixels are compared only where the parts are rigid.
+
     Attributes
     ----------
-    oddness : (n,)
-        Each good one's, when it is left out.
+    poses
+        Of each good one, from the grid to its picture.
+    usual
+        The median ring on the grid.
+    either_hand
+        Whether the good ones lie on both faces.
+    spare_share
+        The share of the false alarms that this leaves to the embeddings.
     """
 
-    def __init__(self, crops: Sequence[Crop], description: Description, ring: Array) -> None:
+    def __init__(
+        self, crops: Sequence[Crop], description: Description, ring: Array, false_alarms: float, also: bool
+    ) -> None:
         radii, rows = description.rows["outer"]["radius"], range(len(crops))
-        self._channels = len(crops[0].pixels)
-        self._least_radius = 0.98 * radii.min()
+        self._channels = min(len(crop.pixels) for crop in crops)
         self._grid = grid = Grid.over(ring, float(np.median([crop.step for crop in crops] / radii)))
         prepared = list(imap(lambda row: self._prepare(crops[row], description.row(row)), rows))
         # Where the outline leaves the angle open, a mean would have no marks to go by.
         poses = [each.poses[0] for each in (prepared if len(grid.symmetries) == 1 else prepared[:1])]
         for _ in range(_ROUNDS):
             self._target = Target(grid.size, [each.edges for each in prepared[: len(poses)]], poses)
-            poses = list(imap(self._register, prepared))
-        chips = np.array([self._chip(each, pose) for each, pose in zip(prepared, poses, strict=True)])
-        self._median = np.median(chips, axis=0)
-        self._bank = PatchBank(chips, _PHOTO_NOISE if self._channels else _SILHOUETTE_NOISE)
-        self.oddness = self._bank.oddness
+            poses = list(imap(lambda each: self._target.register(each.edges, each.poses), prepared))
+        good = list(map(self._laid, crops, prepared, poses))
+        self.photographed, self.poses = self._channels > 0, [each.pose for each in good]
+        self.usual, self.either_hand = grid.pose.undo(ring), any(each.mirrored for each in good)
 
-    def inspect(self, shape: Shape, one: Description) -> Spot | None:
-        """The worst patch of a shape, given its description, or None if its appearance cannot be compared."""
-        if not self._comparable(shape, one):
-            return None
-        crop = Crop.of(shape)
-        each = self._prepare(crop, one)
-        if abs(each.poses[0].across) * _COARSEST < 1:
-            return None
-        pose = self._register(each)
-        chip = self._chip(each, pose)
-        ratings = self._bank.rate(chip)
-        on_picture = pose.moved(1, -complex(*self._grid.size) / 2).rescaled(crop.step, crop.corner)
-        width = SIDE * abs(on_picture.across)
-        if shape.picture is not None and one.rows["cut"][0]:
-            y, x = STEP * np.indices(ratings.shape) + SIDE / 2
-            centres = as_points(on_picture(x + 1j * y))
-            clearance = np.minimum(centres, shape.picture.box[2:] - centres).min(axis=2)
-            ratings[clearance < 2 * width] = 0
+        chips = np.array([each.chip for each in good])
+        self._median, self._bank, self.spare_share = np.median(chips, axis=0), None, 1.0
+        if len(chips) >= FEWEST and (not also or _likeness(chips) > _RIGID):
+            noise, self.spare_share = _PHOTO_NOISE if self._channels else _SILHOUETTE_NOISE, 0.5 * also
+            self._bank = PatchBank(chips, noise, false_alarms * (1 - self.spare_share))
 
-        top, left = STEP * np.array(np.unravel_index(ratings.argmax(), ratings.shape))
-        difference = (chip - self._median)[:, top : top + SIDE, left : left + SIDE].mean(axis=0)
+    def register(self, crop: Crop, one: Description) -> Registered | None:
+        """None if the crop is too coarse to be compared."""
+        prepared = self._prepare(crop, one)
+        if abs(prepared.poses[0].across) * _COARSEST < 1 and crop.photo is None:
+            return None
+        return self._laid(crop, prepared, self._target.register(prepared.edges, prepared.poses))
+
+    def inspect(self, registered: Registered, cutting: Picture | None) -> Inspection | None:
+        """The worst patch, away from the border of a picture that is ``cutting`` the part."""
+        if self._bank is None:
+            return None
+        heat, on_picture = (
+            self._bank.heat(registered.chip),
+            registered.pose.moved(1, -complex(*self._grid.size) / 2),
+        )
+        cells = on_picture.moved(STEP, (SIDE - STEP) / 2 * (1 + 1j))
+        if cutting is not None:
+            heat[cells.clearance(heat.shape, cutting.box) < 2 * SIDE / STEP] = 0
+
+        top, left = STEP * np.array(np.unravel_index(heat.argmax(), heat.shape))
+        difference = (registered.chip - self._median)[:, top : top + SIDE, left : left + SIDE].mean(axis=0)
         weights = difference**2 + 1e-12
         y, x = (np.average(axis, weights=weights) + 0.5 for axis in np.indices(weights.shape))
-        lighter = np.average(np.sign(difference), weights=weights) if self._channels else np.nan
-        return Spot(ratings.max(), on_picture(complex(left + x, top + y)), width, lighter)
+        return Inspection(
+            float(self._bank.limit.rate(heat.max() * self._bank.limit.value)),
+            SPOT,
+            heat.astype(np.float16),
+            frame_of(cells),
+            as_points(np.array([on_picture(complex(left + x, top + y))]))[0],
+            float(np.average(np.sign(difference), weights=weights)) * self.photographed,
+            self._bank.oddness,
+        )
 
-    def _comparable(self, shape: Shape, one: Description) -> bool:
-        cut = one.rows["cut"][0]
-        if not self._channels or shape.picture is None:
-            return not (self._channels or cut)
-        if shape.picture.channels != self._channels:
-            raise InputError(
-                f"{shape.source or 'the picture'}: has {shape.picture.channels} channel(s), and the good "
-                f"examples have {self._channels}; take both with the same camera"
-            )
-        # An object that only grazes the border is as large as a good one, and can still be posed.
-        return not cut or one.rows["outer"]["radius"][0] / one.pixel_sizes[0] >= self._least_radius
-
-    def _prepare(self, crop: Crop, one: Description) -> _Registrable:
-        layers = crop.layers(silhouette=not self._channels)
-        shrink = 1 / crop.step
+    def _prepare(self, crop: Crop, one: Description) -> _Prepared:
+        layers, shrink = crop.layers(self._channels), 1 / crop.step
         poses = [pose.rescaled(shrink, -shrink * crop.corner) for pose in self._grid.first_poses(one)]
-        return _Registrable(layers, edge_maps(layers), poses)
+        return _Prepared(layers, edge_maps(layers), poses)
 
-    def _register(self, each: _Registrable) -> Pose:
-        return self._target.register(each.edges, each.poses)
+    def _laid(self, crop: Crop, prepared: _Prepared, pose: Pose) -> Registered:
+        chip = np.array([pose.sample(layer, self._grid.size) for layer in prepared.layers])
+        return Registered(chip, pose.rescaled(crop.step, crop.corner))
 
-    def _chip(self, each: _Registrable, pose: Pose) -> Floats:
-        return np.array([pose.sample(layer, self._grid.size) for layer in each.layers])
+
+def _likeness(chips: Floats) -> float:
+    """How well a typical chip correlates with the one that is most like it."""
+    flat = chips.reshape(len(chips), -1)
+    flat = flat / (np.linalg.norm(flat, axis=1, keepdims=True) + 1e-12)
+    return float(np.median((flat @ flat.T - 2 * np.eye(len(flat))).max(axis=1)))

@@ -43,18 +43,20 @@ class Trait:
             return np.exp(values)
         return values * (100 if self.written == "percent" else 1)
 
-    def text(self, number: float, unit: str) -> str:
+    def text(self, number: float, unit: str, more: int = 0) -> str:
+        """``more`` digits than usual are shown."""
         if self.written in ("length", "area"):
-            return format_length(number, unit + "\N{SUPERSCRIPT TWO}" * (self.written == "area"), 3)
-        return {"ratio": "{:.2f}", "percent": "{:.1f} %", "count": "{:.0f}"}[self.written].format(number)
+            return format_length(number, unit + "\N{SUPERSCRIPT TWO}" * (self.written == "area"), 3 + more)
+        decimals = {"ratio": 2 + more, "percent": 1 + more, "count": 0}[self.written]
+        return f"{number:.{decimals}f}" + " %" * (self.written == "percent")
 
 
 TRAITS = {
     "pieces": Trait("count of pieces", "too few pieces", "too many pieces", 0.2, 0, "count"),
     "holes": Trait("count of holes", "too few holes", "too many holes", 0.2, 0, "count"),
     "area": Trait("area", "small", "large", 0.06, 1.5, "area"),
-    "length": Trait("length", "short", "long", 0.015, 1.2, "length"),
-    "elongation": Trait("length over width", "stubby", "slender", 0.03, 1, "ratio"),
+    "length": Trait("Feret diameter", "short", "long", 0.015, 1.2, "length"),
+    "elongation": Trait("major over minor axis", "stubby", "slender", 0.03, 1, "ratio"),
     "bow": Trait("bow over length", "straight", "bent", 0.008, 0.25, "percent"),
     "hole_size": Trait("inner over outer diameter", "narrow hole", "wide hole", 0.02, 0.6, "percent"),
     "hole_offset": Trait(

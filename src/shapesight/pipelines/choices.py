@@ -10,7 +10,7 @@ from shapesight.core.errors import InputError, UsageError
 from shapesight.core.shape import Shape
 from shapesight.core.types import Array, Floats
 from shapesight.io.tables import read_table
-from shapesight.odd.attention import Choice, ChoiceRule, choose, fit_weights
+from shapesight.odd.attention import WEIGHTS, Choice, ChoiceRule, choose, fit_weights
 from shapesight.odd.features import Encoding, shape_features
 from shapesight.odd.kinds import FEWEST
 from shapesight.pipelines.shapes import read_shape
@@ -66,6 +66,12 @@ def fit_choices(
     return fit_weights(
         [_features(shapes, encoding, outer) for shapes in sets], positions, rule or ChoiceRule()
     )
+
+
+def choose_rule(weights: int | None, picks: Path | None) -> ChoiceRule:
+    """The rule with one of Maruyama's weight vectors, or fitted from it to a table of picks."""
+    rule = ChoiceRule(WEIGHTS[weights or 3])
+    return rule if picks is None else fit_choices(*read_picks(picks), rule)
 
 
 def choice_column(paths: Sequence[Path], rule: ChoiceRule) -> Array:

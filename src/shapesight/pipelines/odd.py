@@ -1,37 +1,39 @@
-"""Finding the odd ones among separate shapes, by their fellows or by good examples."""
+"""Finding the odd ones among separate shapes and photos, by their fellows or by good examples."""
 
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from shapesight.core.errors import InputError
+from shapesight.core.errors import InputError, UsageError
 from shapesight.core.objects import Objects
-from shapesight.core.picture import Picture
-from shapesight.core.runs import areas
+from shapesight.core.ragged import offsets_of
 from shapesight.core.shape import Shape
 from shapesight.core.types import Array
 from shapesight.core.units import Length, parse_real_length
-from shapesight.detect.finder import find_objects
-from shapesight.detect.settings import FindSettings
-from shapesight.detect.threshold.foreground import foreground_objects
-from shapesight.engine.batch import Batch, StrictBatch
+from shapesight.engine.progress import Failure, Progress
+from shapesight.engine.resources import Resources
+from shapesight.engine.runner import Runner, run_into
 from shapesight.io.guards import PathLike
-from shapesight.io.pictures import PICTURE_SUFFIXES, as_picture
+from shapesight.io.outputs import Outputs, output_files
 from shapesight.io.tables import write_table
 from shapesight.model.file import load_model
-from shapesight.odd.crop import Crop
+from shapesight.odd.attention import ChoiceRule
 from shapesight.odd.description import Description, describe, describe_shapes
 from shapesight.odd.judge import Oddness, judge
-from shapesight.odd.kinds import FEWEST, sample_of
-from shapesight.odd.normal import MOST_EXAMPLES, Normal
+from shapesight.odd.kinds import FEWEST
+from shapesight.odd.normal import Normal
+from shapesight.odd.peers import describe_among, describe_photo_among, is_photo, learn_peers
+from shapesight.pipelines.choices import choice_column
+from shapesight.pipelines.odd_examples import choose_normal, open_picture, read_normal, read_peers
 from shapesight.pipelines.shapes import read_shape, shape_paths
 
-_COMPANION = 0.25  # In a photo of good ones, anything below this share of the largest is dirt.
+__all__ = ["OddFiles", "choose_normal", "odd_files", "oddness", "read_normal"]
 
 
 def oddness(
@@ -39,24 +41,28 @@ def oddness(
     normal: Normal | PathLike | Sequence[Shape] | None = None,
     *,
     pixel_size: str | None = None,
+    false_alarms: float | str | None = None,
+    defects: PathLike | None = None,
 ) -> Oddness:
     """Say how odd each shape is, and why.
 
     Parameters
     ----------
     shapes
-        Separate figures, at any position, size and rotation; or the objects of one picture, which are
-        compared within each name and whose size counts.
+        Separate shapes or photos, at any position, size and rotation; or the objects of one picture, which
+        are compared within each name and whose size counts.
     normal
         Known good examples: a folder, some shapes, or what ``read_normal`` gave. Without them, each shape
         is compared with those that look like it.
     pixel_size
-        Such as ``"0.25mm"``. Reasons are then in that unit, and the size of separate figures counts too.
+        Such as ``"0.25mm"``. Reasons are then in that unit, and the size of separate shapes counts too.
+    false_alarms, defects
+        See ``read_normal``.
 
     Returns
     -------
     Oddness
-        ``scores`` (above 1 is odd), ``odd``, ``reasons`` and ``places``, in the order of the shapes.
+        ``scores`` (above 1 is odd), ``odd``, ``reasons``, ``places`` and ``areas``, in the shapes' order.
 
     Raises
     ------
@@ -70,79 +76,98 @@ def oddness(
     >>> oddness([Shape.from_outline(xy) for xy in (square, clipped, square, square)]).odd.tolist()
     [False, True, False, False]
     """
-    pixel = parse_pixel(pixel_size)
-    if isinstance(normal, str | os.PathLike):
-        normal = read_normal(normal)
-    elif normal is not None and not isinstance(normal, Normal):
+    pixel = _parse_pixel(pixel_size)
+    if normal is not None and not isinstance(normal, Normal | str | os.PathLike):
         normal = Normal.from_shapes(normal)
+    good = choose_normal(normal, false_alarms=false_alarms, defects=defects)
     if isinstance(shapes, Objects):
-        return judge(
-            _calibrated(describe(shapes, normal=normal), pixel), shapes.columns.get("name"), normal=normal
+        description = _calibrated(describe(shapes, normal=good), pixel)
+        return judge(description, shapes.columns.get("name"), normal=good)
+    shapes = list(shapes)
+    peers = learn_peers(shapes) if good is None else None
+    description = describe_shapes(shapes, good) if peers is None else describe_among(shapes, peers)
+    return _judge_shapes(_calibrated(description, pixel), good)
+
+
+class OddFiles(NamedTuple):
+    """The files that could be read, their oddness, and Maruyama's choices if they were asked for."""
+
+    paths: list[Path]
+    oddness: Oddness
+    choices: Array | None
+
+
+def odd_files(
+    sources: Sequence[Path],
+    output: Path,
+    *,
+    normal: Path | None = None,
+    model: Path | None = None,
+    defects: Path | None = None,
+    false_alarms: float | str | None = None,
+    pixel_size: str | None = None,
+    rule: ChoiceRule | None = None,
+    protected: Sequence[Path] = (),
+    resources: Resources | None = None,
+    progress: Progress | None = None,
+) -> OddFiles:
+    """Judge each file, and write the table with the report beside it. ``protected`` are further inputs."""
+    if normal and model:
+        raise UsageError("give --normal or --model, not both")
+    if output.suffix.lower() == ".html":
+        raise UsageError(f"{output}: the output is the table, a CSV file; the report goes beside it")
+    # An earlier run's table may lie among the shapes, and is not an outline.
+    pixel, paths = _parse_pixel(pixel_size), shape_paths(sources, skip=output)
+    marks = {output: b"odd_reason", output.with_suffix(".html"): b"<title>Odd shapes"}
+    outputs = output_files(marks, [*paths, *protected, *filter(None, [model])])
+    with run_into(outputs, progress, resources) as (runner, out):
+        stored = None if model is None else _stored_normal(model)
+        good = choose_normal(
+            normal, stored, false_alarms=false_alarms, defects=defects, progress=runner.progress
         )
-    return _judge_shapes(_calibrated(describe_shapes(list(shapes), normal), pixel), normal)
+        done, result = _judge_files(paths, good, pixel, runner)
+        judged = OddFiles(done, result, None if rule is None else choice_column(done, rule))
+        _write(out, output, paths, judged, good, runner.progress)
+    return judged
 
 
-def parse_pixel(text: str | None) -> Length | None:
+def _parse_pixel(text: str | None) -> Length | None:
     return None if text is None else parse_real_length(text, "the pixel size")
 
 
-def read_normal(folder: PathLike, batch: Batch | None = None) -> Normal:
-    """Learn from a folder of known good examples: silhouettes, outlines, or photos of one part or many.
-
-    A file that cannot be read raises InputError, or with a ``batch`` goes to its failures.
-    """
-    paths = shape_paths(folder)
-    paths = [paths[index] for index in sample_of(np.arange(len(paths)), MOST_EXAMPLES)]
-    batch = batch or StrictBatch()
-    crops = [each for _, found in batch.map("Reading good examples", _good_ones, paths) for each in found]
-    batch.begin("Learning the good examples")
-    try:
-        return Normal([crops[index] for index in sample_of(np.arange(len(crops)), MOST_EXAMPLES)])
-    except InputError as error:
-        raise InputError(f"{folder}: {error}") from error
-
-
-def stored_normal(path: PathLike) -> Normal:
-    """The good examples in a model file."""
+def _stored_normal(path: Path) -> Normal:
     if (normal := load_model(path).normal) is None:
         raise InputError(f"{path}: holds no good examples; add them with `shapesight teach --normal`")
     return normal
 
 
-def judge_files(
-    paths: Sequence[Path], normal: Normal | None, pixel: Length | None, batch: Batch
+def _judge_files(
+    paths: Sequence[Path], normal: Normal | None, pixel: Length | None, runner: Runner
 ) -> tuple[list[Path], Oddness]:
-    """The files that could be read, and their oddness. No picture is kept, so any number fits in memory."""
-
-    def read(path: Path) -> Shape | Description:
-        shape = read_shape(path)
-        return shape if shape.picture is None else describe_shapes([shape], normal)
-
-    done, parts = list(batch.map("Reading shapes", read, paths)), list[Description]()
-    batch.begin("Comparing")
+    """Each file has its oddest part's verdict. No picture is kept, so any number fits in memory."""
+    peers = read_peers(paths, runner.progress) if normal is None else None
+    done = list(runner.map("Inspecting", partial(_read, normal, peers), paths))
+    runner.progress.begin("Comparing")
+    parts = list[Description]()
     # Outlines alone are small enough to keep, and far quicker to describe together.
     for described, group in groupby((each for _, each in done), lambda each: isinstance(each, Description)):
         alike: list[Any] = list(group)
         parts += alike if described else [describe_shapes(alike, normal)]
-    description = _calibrated(Description.concat(parts), pixel)
-    return [path for path, _ in done], _judge_shapes(description, normal)
+    result = _judge_shapes(_calibrated(Description.concat(parts), pixel), normal)
+    starts = offsets_of([len(each) if isinstance(each, Description) else 1 for _, each in done])
+    return [path for path, _ in done], result.worst_of(starts)
 
 
-def write_oddness(
-    output: Path, paths: Sequence[Path], result: Oddness, normal: Normal | None, more: dict[str, Array]
-) -> None:
-    """Write the table, with ``more`` columns at its end, and the report beside it."""
-    from shapesight.report.oddness import write_oddness_report
-
-    def picture_of(row: int) -> Picture | None:
-        return as_picture(paths[row]) if paths[row].suffix.lower() in PICTURE_SUFFIXES else None
-
-    x, y = result.places.T
-    images = np.array([str(path) for path in paths], object)
-    columns = {"image": images, **result.columns, "odd_x": x, "odd_y": y, **more}
-    write_table(output, columns)
-    others = "the others that look like it" if normal is None else f"{len(normal)} good examples"
-    write_oddness_report(output.with_suffix(".html"), result, columns, picture_of, others)
+def _read(normal: Normal | None, peers: Normal | None, path: Path) -> Shape | Description:
+    picture = open_picture(path)
+    if picture is not None and normal is not None and normal.embedded:
+        return normal.describe_photo(picture)
+    if picture is not None and peers is not None and is_photo(picture):
+        return describe_photo_among(picture, peers)
+    shape = read_shape(path)
+    if normal is not None:
+        normal.check(shape)
+    return shape if shape.picture is None else describe_shapes([shape], normal)
 
 
 def _calibrated(description: Description, pixel: Length | None) -> Description:
@@ -158,13 +183,43 @@ def _judge_shapes(description: Description, normal: Normal | None) -> Oddness:
     return judge(description, normal=normal)
 
 
-def _good_ones(path: Path) -> list[Crop]:
-    """The file's shape, or if it is a photo of several things, each that lies whole and alone."""
-    shape = read_shape(path)
-    if shape.picture is not None:
-        objects = foreground_objects(shape.picture) or find_objects(shape.picture, FindSettings())
-        sizes = areas(objects.runs) * ~(objects.flagged("border") | objects.flagged("split"))
-        parts = objects[sizes > _COMPANION * abs(shape.outlines.ring_areas().sum())]
-        if len(parts) >= FEWEST:
-            return [Crop.of(part) for part in parts]
-    return [Crop.of(shape)]
+def _write(
+    out: Outputs,
+    output: Path,
+    paths: Sequence[Path],
+    judged: OddFiles,
+    normal: Normal | None,
+    progress: Progress,
+) -> None:
+    """A file that could not be read has a row too, with its ``error``, so that no part is overlooked."""
+    from shapesight.report.oddness import write_oddness_report
+
+    result = judged.oddness
+    failures = [Failure(out.shown(each.path), out.scrub(each.message)) for each in progress.failures]
+    errors, rows = (
+        {each.path: each.message for each in failures},
+        {path: at for at, path in enumerate(judged.paths)},
+    )
+    known = {**result.columns, **result.defect_columns}
+    if judged.choices is not None:
+        known["choice"] = judged.choices
+    order, images = np.array([rows.get(path, -1) for path in paths]), [out.shown(path) for path in paths]
+    columns = {"image": np.array(images, object)}
+    for name, column in known.items():
+        empty = np.full(1, {"f": np.nan, "b": False}.get(column.dtype.kind, ""), column.dtype)
+        columns[name] = np.concatenate([column, empty])[order]
+    columns["error"] = np.array(
+        [errors.get(image, "") if row < 0 else "" for image, row in zip(images, order, strict=True)], object
+    )
+    write_table(out.path(output), columns)
+
+    write_oddness_report(
+        out.path(output.with_suffix(".html")),
+        result,
+        columns,
+        order,
+        lambda row: open_picture(judged.paths[row]),
+        good=None if normal is None else len(normal),
+        notes=progress.notes,
+        failures=failures,
+    )

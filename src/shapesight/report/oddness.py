@@ -1,44 +1,56 @@
 """The card that shows why an object is odd, and the report of ``shapesight odd``."""
 
-from collections.abc import Callable, Mapping
-from pathlib import PurePath
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from markupsafe import Markup
+from PIL import Image
 
+from shapesight.core.errors import InputError
 from shapesight.core.outlines import Outlines
 from shapesight.core.picture import Picture
-from shapesight.core.types import Array
+from shapesight.core.pool import imap
+from shapesight.core.types import Array, Ints
 from shapesight.io.guards import PathLike
 from shapesight.odd.evidence import Evidence
+from shapesight.odd.inspection import Inspection
 from shapesight.odd.judge import Oddness
-from shapesight.report.backdrop import Backdrop
+from shapesight.odd.pose import Pose
+from shapesight.report.backdrop import Backdrop, encode, screen_image
 from shapesight.report.charts import histogram
-from shapesight.report.drawing import BLUE, GREEN, GREY, RED, Drawing, Pen
+from shapesight.report.drawing import BLUE, GREEN, GREY, RED, Drawing, Pen, Tag
 from shapesight.report.page import render, write_page
-from shapesight.report.table import Table
+from shapesight.report.table import Table, short_paths
 
-LEGEND = {"this object": BLUE, "the usual one": GREEN, "the place, and its value among the others": RED}
+LEGEND = {"this object": BLUE, "the usual one": GREEN, "the defect, and its value among the others": RED}
 
-_CARDS, _GALLERY, _ROWS = 60, 240, 20_000
+_CARDS, _DRAWN, _ROWS = 60, 240, 20_000
+_CARD_PIXELS, _THUMBNAIL_PIXELS = 160_000, 16_000
+_ODD_PIXELS, _SOUND_PIXELS = 1_100_000, 270_000  # In the viewer.
+# From the anomaly map over its limit to red, green, blue and opacity.
+_HEAT_LEVELS = 0.6, 0.9, 1.1, 2.0
+_HEAT_COLOURS = (255, 255, 250, 220), (230, 210, 110, 0), (60, 40, 20, 60), (0, 0.25, 0.55, 0.7)
 
 
-class _Thumbnail(NamedTuple):
-    drawing: Drawing
-    title: str
+class _Drawn(NamedTuple):
+    """All that the page shows of one file."""
+
+    view: Drawing
+    thumbnail: Drawing
     score: float
-    key: str
+    card: Markup | None
 
 
 def odd_card(
     evidence: Evidence, title: str, key: str = "", picture: Picture | None = None, *, alert: bool = True
 ) -> Markup:
-    """The object over the usual one with the place ringed, beside the spreads that drew attention.
+    """The object over the usual one with its defect outlined, beside the spreads that drew attention.
 
-    Put cards in ``<div class="cards wide">``. With a ``picture`` they are drawn on the object's chip.
+    Put cards in ``<div class="cards wide">``. With a ``picture`` they are drawn on the object's chip, and
+    show the heat map beside the nearest good example.
     """
-    drawing = mark_place(_overlay(evidence, title, picture), evidence)
+    drawing = mark_place(_overlay(evidence, title, picture, _CARD_PIXELS), evidence)
     charts = [
         histogram(
             each.others,
@@ -47,16 +59,29 @@ def odd_card(
             marks=each.value,
         )
         for each in evidence.spreads
+        if len(each.others)
     ]
-    context = {"drawing": drawing, "title": title, "text": evidence.reason, "key": key, "alert": alert}
-    return Markup(render("odd_card.html", charts=charts, **context))
+    photos = []
+    if picture is not None and evidence.inspection is not None:
+        photos.append(("Heat map", _heat_map(evidence.inspection, picture, drawing)))
+    if evidence.nearest is not None:
+        photos.append(
+            ("Nearest good example", Backdrop.of(Picture(evidence.nearest), pixels=_CARD_PIXELS).uri)
+        )
+    named = evidence.inspection.defect if evidence.inspection and alert else ""
+    text = f"{named}: {evidence.reason}" if named else evidence.reason
+    context = {"drawing": drawing, "title": title, "text": text, "key": key, "alert": alert}
+    return Markup(render("odd_card.html", charts=charts, photos=photos, **context))
 
 
-def mark_place(drawing: Drawing, evidence: Evidence) -> Drawing:
-    """Ring the defect, if it has a place."""
+def mark_place(drawing: Drawing, evidence: Evidence, tag: Tag | None = None) -> Drawing:
+    """Outline the defect, or ring its place if it has no outline."""
+    tags = None if tag is None else [tag]
+    if evidence.defect:
+        return drawing.add_outlines(Outlines.from_rings([evidence.defect]), Pen(RED, width=2), tags)
     if np.isfinite(evidence.place).all():
         radius = max(evidence.reach, 0.08 * np.ptp(evidence.outline[0], axis=0).max())
-        drawing.add_circles(evidence.place, radius, Pen(RED, width=2))
+        drawing.add_circles(evidence.place, radius, Pen(RED, width=2), tags)
     return drawing
 
 
@@ -64,53 +89,109 @@ def write_oddness_report(
     path: PathLike,
     oddness: Oddness,
     columns: Mapping[str, Array],
+    judged: Ints,
     picture_of: Callable[[int], Picture | None],
-    compared_with: str,
+    *,
+    good: int | None,
+    notes: Sequence[str] = (),
+    failures: Sequence[Any] = (),
 ) -> None:
-    """Write the page for separate shapes. ``columns`` are those of the table, ``image`` among them."""
-    names, scores = columns["image"], oddness.scores
-    order = np.argsort(-scores, kind="stable")
-    scored = order[np.isfinite(scores[order])]
-    odd = int(oddness.odd.sum())
-    cards = [
-        odd_card(oddness.evidence(row), _title(names[row]), str(row), picture_of(row), alert=odd > 0)
-        for row in scored[: min(max(odd, 1), _CARDS)]
+    """Write the page for separate files.
+
+    ``columns`` are those of the table, and ``judged`` is each of its rows' row in ``oddness``, or -1.
+    ``good`` is the number of good examples, if there were any.
+    """
+    titles, scores = short_paths(columns["image"].tolist()), columns["oddness"]
+    order = np.argsort(np.where(judged < 0, -np.inf, -scores), kind="stable")
+    scored, odd = order[np.isfinite(scores[order])], int(oddness.odd.sum())
+
+    def draw(rank: int) -> _Drawn:
+        row = scored[rank]
+        evidence, carded = oddness.evidence(judged[row]), rank < min(max(odd, 1), _CARDS)
+        try:
+            return _draw(evidence, titles[row], str(row), scores[row], picture_of(judged[row]), carded)
+        except InputError:  # The file has changed since it was judged.
+            return _draw(evidence, titles[row], str(row), scores[row], None, carded)
+
+    drawn = list(imap(draw, range(min(len(scored), _DRAWN))))
+    shown = [
+        ("odd ones have a card", odd, _CARDS),
+        ("are drawn", len(scored), _DRAWN),
+        ("are listed", len(order), _ROWS),
     ]
-    gallery = [
-        _Thumbnail(_overlay(oddness.evidence(row), names[row]), _title(names[row]), scores[row], str(row))
-        for row in scored[:_GALLERY]
+    notes = [
+        *notes,
+        *(f"Only the oddest {most:,} of {count:,} {what}." for what, count, most in shown if count > most),
     ]
-    shown = [("odd shapes have a card", odd, _CARDS), ("shapes are drawn", len(scored), _GALLERY)]
-    shown.append(("shapes are listed", len(order), _ROWS))
-    notes = [f"Only the oddest {most:,} of {count:,} {what}." for what, count, most in shown if count > most]
-    if len(scored) < len(order):
-        notes.append(f"Not judged, because the border of the photo cuts them: {len(order) - len(scored):,}.")
+    if unjudged := len(oddness) - len(scored):
+        notes.append(f"Not judged, as they are cut by the border or have too few fellows: {unjudged:,}.")
     rows = order[:_ROWS]
     write_page(
         path,
         "oddness.html",
-        count=len(order),
+        count=len(oddness),
         odd=odd,
-        compared_with=compared_with,
+        good=good,
         notes=notes,
-        cards=cards,
+        failures=failures,
+        drawn=drawn,
         legend=LEGEND,
-        gallery=gallery,
         spread=histogram(
-            scores, "oddness; above 1 is odd", colours=np.where(oddness.odd, RED, GREY).tolist()
+            oddness.scores, "oddness; above 1 is odd", colours=np.where(oddness.odd, RED, GREY).tolist()
         ),
-        table=Table({name: column[rows] for name, column in columns.items()}, [str(row) for row in rows]),
+        table=Table(
+            {name: column[rows] for name, column in columns.items()}, [str(row) for row in rows]
+        ).filled(),
     )
 
 
-def _overlay(evidence: Evidence, title: str, picture: Picture | None = None) -> Drawing:
-    drawing = Drawing.around(np.concatenate([*evidence.outline, *evidence.usual]), title)
+def _draw(
+    evidence: Evidence, title: str, key: str, score: float, picture: Picture | None, carded: bool
+) -> _Drawn:
+    """Selecting an odd one zooms the viewer to its defect, and a sound one is shown whole."""
+    odd = score > 1
+    view = Drawing.around(np.concatenate([*evidence.outline, *evidence.usual]), title)
     if picture is not None:
-        drawing.add_backdrop(Backdrop.of(picture, drawing.pixel_box, pixels=160_000))
-    pens = [Pen(BLUE, fill=0.25) if picture is None else Pen(BLUE, width=1), Pen(GREEN, dashed=True)]
+        view = Drawing.over(
+            Backdrop.of(picture, pixels=_ODD_PIXELS if odd and carded else _SOUND_PIXELS), title
+        )
+    _add_rings(view, evidence, picture is not None)
+    if odd and np.isfinite(evidence.place).all():
+        mark_place(view, evidence, Tag(key, tip=evidence.reason))
+    else:
+        view.key = key
+    thumbnail = _overlay(evidence, title, picture, _THUMBNAIL_PIXELS)
+    thumbnail.key = key
+    return _Drawn(
+        view, thumbnail, score, odd_card(evidence, title, key, picture, alert=odd) if carded else None
+    )
+
+
+def _overlay(evidence: Evidence, title: str, picture: Picture | None, pixels: int) -> Drawing:
+    points = np.concatenate([*evidence.outline, *evidence.usual, *evidence.defect])
+    drawing = Drawing.around(points, title)
+    if not evidence.usual:  # A whole photo needs no margin.
+        drawing = Drawing(np.concatenate([points.min(axis=0), points.max(axis=0)]), title)
+    if picture is not None:
+        drawing.add_backdrop(Backdrop.of(picture, drawing.pixel_box, pixels=pixels))
+    return _add_rings(drawing, evidence, picture is not None)
+
+
+def _add_rings(drawing: Drawing, evidence: Evidence, on_photo: bool) -> Drawing:
+    if not evidence.usual:
+        return drawing
+    pens = [Pen(BLUE, width=1) if on_photo else Pen(BLUE, fill=0.25), Pen(GREEN, dashed=True)]
     return drawing.add_outlines(Outlines.from_rings([evidence.outline, evidence.usual]), pens)
 
 
-def _title(path: str) -> str:
-    """A card is narrow and cuts its title at the end, where a path says most."""
-    return PurePath(path).name
+def _heat_map(found: Inspection, picture: Picture, drawing: Drawing) -> str:
+    """The address of an image of the drawing's part of the picture, in grey, under the anomaly map."""
+    box = picture.clip(drawing.pixel_box)
+    image, step = screen_image(picture, box, _CARD_PIXELS)
+    corner, right, below = (found.pose.undo(complex(*box[:2]) + offset) for offset in (0, step, 1j * step))
+    affine = Pose(corner, right - corner, below - corner).affine
+    source = Image.fromarray(found.heat.astype(np.float32))
+    heat = np.asarray(source.transform(image.size, Image.Transform.AFFINE, affine, Image.Resampling.BICUBIC))
+    tint = np.stack([np.interp(heat, _HEAT_LEVELS, each) for each in _HEAT_COLOURS], axis=2)
+    mixed = tint[..., 3:] * tint[..., :3] + (1 - tint[..., 3:]) * np.asarray(image.convert("L"))[..., None]
+    return Backdrop(encode(Image.fromarray(mixed.astype(np.uint8))), box, step).uri

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from shapesight.odd.description import Description
 from shapesight.odd.evidence import Evidence
 from shapesight.odd.judge import judge
 from shapesight.pipelines.scan.job import Job
-from shapesight.pipelines.scan.stages import Scanned
+from shapesight.pipelines.scan.scanned import ScannedPicture
 
 COHORT = 1_000_000
 """About the most objects that are compared with each other, which bounds the memory of a long batch."""
@@ -35,16 +36,19 @@ class BatchOddness:
         Why the oddest objects are odd, oddest first.
     """
 
-    def __init__(self, pages: Sequence[Scanned], job: Job) -> None:
+    def __init__(self, pages: Sequence[ScannedPicture], job: Job) -> None:
         pages = [page for page in pages if not page.row.error]
         measured = _merged(dict.fromkeys(tuple(page.columns) for page in pages))
-        self.columns = [*measured, *_ODDNESS, *pages[0].neighbours]
-        self._oddness: dict[Scanned, dict[str, Array]] = {}
-        cases = [case for cohort in _cohorts(pages) for case in self._judge(cohort, job)]
+        normal = job.model.normal
+        placed = [] if normal is None else [*judge(Description.concat([]), normal=normal).defect_columns]
+        self.columns = [*measured, *_ODDNESS, *placed, *pages[0].neighbours]
+        self._normal, self._photos = normal, dict[ScannedPicture, list[Description]]()
+        self._oddness: dict[ScannedPicture, dict[str, Array]] = {}
+        cases = [case for cohort in _cohorts(pages) for case in self._judge(cohort)]
         cases.sort(key=lambda case: -case[0])
         self.evidence = {key: evidence for _, key, evidence in cases[:_EXPLAINED]}
 
-    def blocks(self, page: Scanned) -> Iterator[Objects]:
+    def blocks(self, page: ScannedPicture) -> Iterator[Objects]:
         """A picture's objects with their final columns, block by block."""
         start = 0
         for objects, _ in page.blocks:
@@ -53,10 +57,26 @@ class BatchOddness:
             yield replace(objects, columns={name: known.get(name, empty) for name in self.columns})
             start += len(objects)
 
-    def _judge(self, pages: Sequence[Scanned], job: Job) -> list[tuple[float, Key, Evidence]]:
-        description, names, ids = _gathered(pages)
-        oddness = judge(description, names if names.any() else None, normal=job.model.normal)
-        starts, columns = offsets_of([page.row.count for page in pages]), oddness.columns
+    def picture_columns(self, page: ScannedPicture) -> dict[str, Any]:
+        """With good examples, the verdict on a whole picture: its oddest object's, or else its own."""
+        if self._normal is None:
+            return {}
+        verdicts = [self._oddness[page]] if page in self._oddness else []
+        for photo in self._photos.get(page, ()):
+            verdicts.append(judge(photo.scaled(page.row.scale, page.row.unit), normal=self._normal).columns)
+        rows = (zip(*(each[name].tolist() for name in _ODDNESS), strict=True) for each in verdicts)
+        scored = [row for some in rows for row in some if not np.isnan(row[0])]
+        return dict(zip(_ODDNESS, max(scored, default=(np.nan, False, "")), strict=True))
+
+    def _judge(self, pages: Sequence[ScannedPicture]) -> list[tuple[float, Key, Evidence]]:
+        description, names, ids, photos = _gathered(pages)
+        self._photos.update(photos)
+        counts = [page.row.count for page in pages]
+        pictures = np.repeat(np.arange(len(pages)), counts)
+        oddness = judge(description, names if names.any() else None, normal=self._normal, pictures=pictures)
+        starts, columns = offsets_of(counts), oddness.columns
+        if self._normal is not None:
+            columns |= oddness.defect_columns
         for page, start, stop in zip(pages, starts, starts[1:], strict=False):
             self._oddness[page] = _rows(columns, start, stop)
         cases = []
@@ -68,20 +88,21 @@ class BatchOddness:
         return cases
 
 
-def _gathered(pages: Sequence[Scanned]) -> tuple[Description, Array, Array]:
-    """The descriptions, names and ids of all the pages' objects."""
-    descriptions, names, ids = zip(
-        *(
-            (description, objects["name"], objects["id"].copy())  # A view would hold on to its whole block.
-            for page in pages
-            for objects, description in page.blocks
-        ),
-        strict=True,
-    )
-    return Description.concat(descriptions), np.concatenate(names), np.concatenate(ids)
+def _gathered(
+    pages: Sequence[ScannedPicture],
+) -> tuple[Description, Array, Array, dict[ScannedPicture, list[Description]]]:
+    """The descriptions, names and ids of all the pages' objects; and those of whole photos, by page."""
+    descriptions, names, ids, photos = [], [], [], dict[ScannedPicture, list[Description]]()
+    for page in pages:
+        for objects, description in page.blocks:
+            descriptions.append(description)
+            names.append(objects["name"])
+            ids.append(objects["id"].copy())  # A view would hold on to its whole block.
+            photos.setdefault(page, []).extend(description.photos)
+    return Description.concat(descriptions), np.concatenate(names), np.concatenate(ids), photos
 
 
-def _cohorts(pages: Sequence[Scanned]) -> Iterator[list[Scanned]]:
+def _cohorts(pages: Sequence[ScannedPicture]) -> Iterator[list[ScannedPicture]]:
     """Runs of whole pictures, even in size. Sizes in different units are never compared."""
     for unit in dict.fromkeys(page.row.unit for page in pages):
         alike = [page for page in pages if page.row.unit == unit]
