@@ -133,6 +133,13 @@ def test_good_examples_judge_a_lone_object(tmp_path):
     assert scan(disc(70, 55, 30) & ~disc(100, 55, 9), normal=tmp_path)["odd"].item()
 
 
+def test_a_picture_gets_the_verdict_of_its_oddest_object(tmp_path):
+    for index in range(6):
+        save(tmp_path / f"{index}.png", disc(80 + index / 5, 60 + index / 7, 30))
+    masks = [disc(70.3, 55, 30), disc(70, 55, 30) & ~disc(100, 55, 9)]
+    assert list(scan(masks, normal=tmp_path, false_alarms="5%").images().odd) == [False, True]
+
+
 def test_a_block_on_the_border_is_closed_flagged_and_not_odd():
     squares = [(10 + 30 * column, 60, 30 + 30 * column, 80) for column in range(5)]
     mask = blocks((40, 0, 60, 8), *squares)
@@ -231,6 +238,7 @@ def test_a_bad_file_raises_in_the_library(tmp_path):
         ({"examples": "nowhere"}, UsageError, "nowhere: no such"),
         ({"pixel_size": "1mm", "reference": "a=1mm"}, UsageError, "not both"),
         ({"min_size": "2cm", "max_size": "5mm"}, UsageError, "above max size"),
+        ({"defects": "."}, UsageError, "need good examples"),
         ({"workers": 0}, UsageError, "at least 1"),
         ({"scheduler": 5}, UsageError, "address or a dask"),
     ],

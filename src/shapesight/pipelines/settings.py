@@ -96,6 +96,10 @@ class OddnessSettings(Settings):
     normal: "PathLike | Normal | None" = option(
         None, "Known good examples to compare with, in place of the batch itself.", "DIR"
     )
+    false_alarms: float | str | None = option(
+        None, "The share of good parts that may be flagged (default: 2%).", "RATE"
+    )
+    defects: PathLike | None = option(None, "Known bad examples, in a sub-folder for each defect.", "DIR")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -260,6 +264,8 @@ class ScanOptions(TypedDict, total=False):
     model: "PathLike | Model | Sequence[PathLike | Model] | None"
     upright: bool
     normal: "PathLike | Normal | None"
+    false_alarms: float | str | None
+    defects: PathLike | None
     pixel_size: str | None
     reference: str | None
     scale_bar: PathLike | None

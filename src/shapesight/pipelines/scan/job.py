@@ -96,7 +96,7 @@ class Job:
             spec=None if settings.spec is None else read_spec(settings.spec, model.names),
             grouped=settings.groups is not None,
             detector=detector,
-            identity=(identity,),
+            identity=(identity, *_looks(model)),
             photos=Path(settings.photos) if isinstance(settings.photos, str | os.PathLike) else None,
         )
 
@@ -176,6 +176,15 @@ def choose_detector(settings: ScanSettings, model: Model, progress: Progress) ->
     return model.detector, "classic"
 
 
+def _looks(model: Model) -> list[str]:
+    """Whether good examples are compared by look, which they are only if the weights could be had."""
+    if model.normal is None or not model.normal.embedded:
+        return []
+    from shapesight.pretrained.weights import DINOV2, available
+
+    return [DINOV2.sha256 * available(DINOV2)]
+
+
 def _limits(settings: ScanSettings) -> tuple[Length | None, Length | None]:
     least = None if settings.min_size in (None, 0, "0") else parse_length(settings.min_size or 0, "min size")
     most = None if settings.max_size is None else parse_length(settings.max_size, "max size")
@@ -192,21 +201,24 @@ def _limits(settings: ScanSettings) -> tuple[Length | None, Length | None]:
 def _model(settings: ScanSettings, progress: Progress) -> Model:
     """The models joined, with the examples and the good ones."""
     model = join_models([each if isinstance(each, Model) else load_model(each) for each in settings.models])
-    library, normal = settings.examples, settings.normal
+    library = settings.examples
+    normal: Any = settings.normal
     if library is not None and model.names:
         raise UsageError("give examples or a model that names objects, not both")
     if isinstance(library, str | os.PathLike):
         from shapesight.pipelines.naming import read_examples
 
         library = read_examples(library, settings.upright)
-    if isinstance(normal, str | os.PathLike):
-        from shapesight.pipelines.odd import read_normal
+    if any(each is not None for each in (normal, model.normal, settings.false_alarms, settings.defects)):
+        from shapesight.pipelines.odd_examples import choose_normal
 
-        normal = read_normal(normal)
+        normal = choose_normal(
+            normal, model.normal, **settings.pick("false_alarms", "defects"), progress=progress
+        )
     library = model.library if library is None else library
     if library is not None and settings.upright and not library.upright:
         library = library.as_upright()
-    return replace(model, library=library, normal=model.normal if normal is None else normal)
+    return replace(model, library=library, normal=normal)
 
 
 def _check_reference(name: str, model: Model) -> None:

@@ -1,6 +1,6 @@
 """The stages that follow a picture's measurement: oddness, the user's answers, groups and the spec."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, Protocol
 
@@ -27,6 +27,8 @@ class Judged(Protocol):
     evidence: dict[Key, Evidence]
 
     def blocks(self, page: ScannedPicture) -> Iterator[Objects]: ...
+
+    def picture_columns(self, page: ScannedPicture) -> Mapping[str, Any]: ...
 
 
 class Review:
@@ -77,7 +79,7 @@ class Review:
 
     def _row(self, page: ScannedPicture, grouped: bool) -> dict[str, Any]:
         row = page.row.to_json() | ({"group": page.group} if grouped else {})
-        if not page.row.error and hasattr(self.oddness, "picture_columns"):
+        if not page.row.error:
             row.update(self.oddness.picture_columns(page))
         if self.inspection is not None:
             row.update(passed=False, fail_reason=page.row.error)

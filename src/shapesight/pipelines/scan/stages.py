@@ -30,8 +30,6 @@ from shapesight.summary.counting import Frame, counted
 if TYPE_CHECKING:
     from shapesight.edits.picture import PictureEdits
 
-Scanned = ScannedPicture
-
 
 def scan_picture(job: Job, picture: Picture, context: Context) -> ScannedPicture:
     """Find, name and measure a picture's objects. They go to ``context.keep`` block by block."""
