@@ -63,8 +63,8 @@ def test_the_evident_objects_are_read(read, kind):
 
 
 def test_values_that_repeat_all_over_are_classes(read):
-    image = read(np.tile(painted(0, 1, 1, 2, 2), (2, 1)))
-    assert image.labels.tolist() == [1] * 4 + [2] * 4 and len(read(painted(0, 1, 2, 3, 3)).runs) == 3
+    image = read(painted(0, 1, 1, 2, 2))
+    assert image.labels.tolist() == [1, 1, 2, 2] and len(read(painted(0, 1, 2, 3, 3)).runs) == 3
 
 
 @pytest.mark.parametrize("mask", [painted(0, *[255] * 4), painted(255, *[0] * 4), COLOURS[(LABELS > 0) * 2]])
@@ -82,6 +82,13 @@ def test_blended_labels_are_refused(read, labels, name, factor):
         read(resized(labels, factor), name)
 
 
+def test_noise_is_no_label_image_but_tiny_objects_are(read):
+    noise = np.random.default_rng(0).integers(0, 256, (20, 20, 3), np.uint8)
+    with pytest.raises(InputError, match="blend"):
+        read(noise)
+    assert len(read(np.arange(400, dtype=np.uint16).reshape(20, 20)).runs) == 399
+
+
 def test_grains_between_dark_lines_are_the_objects(read):
     grains = np.full((60, 60), 255, np.uint8)
     grains[19::20], grains[:, 19::20] = 0, 0
@@ -95,7 +102,7 @@ def test_an_object_may_fill_its_picture_but_for_the_corners(read):
 
 
 def test_two_values_side_by_side_need_a_polarity(read):
-    halves = np.uint8([[1] * 4 + [2] * 4] * 8)
+    halves = np.uint8([[1, 1, 2, 2]] * 8)
     with pytest.raises(InputError, match="neither surrounds"):
         read(halves)
     assert read(halves, polarity="dark").labels.tolist() == [1]

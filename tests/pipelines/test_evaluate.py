@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from shapesight.cli.app import app
 from shapesight.core.errors import InputError, UsageError
+from shapesight.io.exports.formats import export
 from shapesight.pipelines.evaluate import evaluate, write_evaluation
 from shapesight.pipelines.scan.run import scan
 
@@ -111,6 +112,23 @@ def test_the_report_finds_its_pictures_from_anywhere_and_hides_what_the_mask_hid
         pages.append((tmp_path / "real/evaluation.html").read_text())
     assert pages[0] == pages[1] and "could not be read" not in pages[0]
     assert str(tmp_path) not in pages[0] + (tmp_path / "real/evaluation.csv").read_text()
+
+
+def test_the_objects_of_several_pictures_are_evaluated_and_exported(tmp_path):
+    for folder, left in ("one", 5), ("two", 30):
+        mask = np.zeros(SIZE[::-1], np.uint8)
+        mask[5:15, left : left + 10] = 255
+        Path("in", folder).mkdir(parents=True)
+        Image.fromarray(mask).save(f"in/{folder}/a.png")
+    objects = scan(tmp_path / "in")
+    export(objects, "made", "csv,coco,labels")
+    for truth in "made/objects.csv", "made/objects.coco.json", "made/labels":
+        assert evaluate(objects, truth).count("hit") == 2
+    assert (
+        str(tmp_path) not in Path("made/objects.csv").read_text() + Path("made/objects.coco.json").read_text()
+    )
+    write_evaluation(evaluate(objects, "made/labels"), "made")
+    assert "could not be read" not in Path("made/evaluation.html").read_text()
 
 
 def test_what_cannot_be_evaluated_is_refused():

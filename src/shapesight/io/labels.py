@@ -14,7 +14,7 @@ import numpy as np
 from shapesight.core.errors import InputError
 from shapesight.core.picture import Picture
 from shapesight.core.ragged import Ragged
-from shapesight.core.runs import areas, connect, group_runs, paint, row_runs
+from shapesight.core.runs import areas, connect, group_runs, merged, owners_at, paint, row_runs
 from shapesight.core.types import Array, Bools, Ints
 from shapesight.io.guards import PathLike
 from shapesight.io.pictures import as_picture
@@ -24,6 +24,7 @@ _WHITES = 2**8 - 1, 2**16 - 1, 2**24 - 1, 2**32 - 1
 _GREY = 0x010101
 _LOSSY = ".jpg", ".jpeg", ".jpe", ".jfif"
 _RIM = 2  # The most pixels across the rim that blending leaves between two values.
+_SPECK = 4  # A piece of no more pixels is a stray of its object.
 _MOST_SOFT_PIXELS = 200_000_000
 
 
@@ -65,13 +66,10 @@ def read_label_image(picture: Picture, polarity: str = "auto") -> LabelImage:
     objects, labels = group_runs(runs, values)
     pieces, owners = _pieces(objects)
     is_lossy = Path(picture.name).suffix.lower() in _LOSSY
-    if len(labels) > 1 and (is_lossy or _is_blended(runs, len(pieces) / len(labels))):
+    if len(labels) > 1 and (is_lossy or _is_blended(runs, labels, len(pieces))):
         return read_label_image(_hardened(picture), polarity)
     labels = np.where(labels == background, 0, labels)
-    sizes, largest = areas(pieces), np.zeros(len(labels), np.int64)
-    np.maximum.at(largest, owners, sizes)
-    # Where most of what is marked lies outside its label's main piece, a label is a class of objects.
-    if len(labels) == 1 or 2 * largest.sum() < sizes.sum():
+    if len(labels) == 1 or _are_classes(runs, pieces, owners):
         return LabelImage(pieces, labels[owners], void)
     return LabelImage(objects, labels, void)
 
@@ -204,11 +202,28 @@ def _pieces(objects: Ragged) -> tuple[Ragged, Ints]:
     return pieces, objects.owners[sources[pieces.offsets[:-1]]]
 
 
-def _is_blended(runs: Ints, pieces_per_label: float) -> bool:
+def _are_classes(runs: Ints, pieces: Ragged, owners: Ints) -> bool:
+    """Whether a label stands for a class of objects, or is a colour that was used again.
+
+    An object may lie in pieces too, but mostly because another covers it.
+    """
+    count = int(owners.max(initial=-1)) + 1
+    if len(pieces) == count:
+        return False
+    sizes, largest = areas(pieces), np.zeros(count, np.int64)
+    np.maximum.at(largest, owners, sizes)
+    large = np.flatnonzero((sizes > _SPECK) & (20 * sizes >= largest[owners]))
+    y, x, _ = pieces.values[pieces.offsets[large]].T
+    clumps = np.unique(np.column_stack([owners[large], owners_at(merged(runs), x, y)]), axis=0)
+    scattered = np.count_nonzero(np.bincount(clumps[:, 0]) > 1)
+    return bool(2 * largest.sum() < sizes.sum() or scattered >= max(2, count / 3))
+
+
+def _is_blended(runs: Ints, labels: Ints, pieces: int) -> bool:
     """Whether objects have thin rims of other values, as interpolation and lossy compression leave."""
     touches, lengths = _touches(runs), runs[:, 2] - runs[:, 1]
     is_rim = (lengths <= _RIM) & (np.append(touches, False) | np.append(False, touches))
-    are_all_tiny = pieces_per_label < 2 and 2 * lengths[is_rim].sum() > lengths.sum()
+    are_all_tiny = max(pieces, labels[-1]) < 2 * len(labels) and 2 * lengths[is_rim].sum() > lengths.sum()
     return bool(is_rim.mean() > 0.3 and len(runs) > 30 and not are_all_tiny)
 
 
@@ -239,7 +254,8 @@ def _hardened(picture: Picture) -> Picture:
     contrast, from_second = np.abs(second - first).max(), distance(second)
     is_flat = ndimage.morphological_gradient(from_first, size=5) < contrast / 8
     marked = from_first > contrast / 8
-    if contrast < 100 or (marked & is_flat & (from_second > contrast / 6)).sum() > marked.sum() / 50:
+    is_neither = marked & (from_second > contrast / 6)
+    if contrast < 100 or is_neither.mean() > 0.5 or (is_neither & is_flat).sum() > marked.sum() / 50:
         raise refusal
     is_bright = (from_second < from_first) == (second.sum() > first.sum())
     return Picture(is_bright * np.uint8(255), picture.name, picture.page, allowed=valid)

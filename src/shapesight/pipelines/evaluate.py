@@ -20,9 +20,7 @@ from shapesight.evaluation.comparison import Evaluation, Found, compare
 from shapesight.io.annotations.base import CORNERS, UNREADABLE, Annotations, Size
 from shapesight.io.annotations.reading import read_annotations
 from shapesight.io.guards import PathLike, reading
-from shapesight.io.masks import with_mask
 from shapesight.io.outputs import locate_inputs, output_folder, shown_path
-from shapesight.io.pictures import open_pictures
 from shapesight.io.tables import read_table, read_table_blocks, write_table
 from shapesight.pipelines.record import RECORD
 
@@ -45,7 +43,7 @@ def evaluate(scanned: PathLike | Objects, truth: PathLike, *, overlap: float = 0
     Parameters
     ----------
     scanned
-        The output folder of a scan, or the objects of one picture that was read from a file.
+        The output folder of a scan, or the objects that ``scan`` found in files.
     truth
         A table of boxes or points, a folder of label images, or the export of a labelling tool.
     overlap
@@ -119,13 +117,21 @@ def _read_scan(folder: Path) -> _Scan:
 
 
 def _as_scanned(folder: Path, locate: Callable[[str], Path], image: str) -> Iterator[Picture]:
-    """A file's pages under the scan's mask, so that the report shows nothing that it hid."""
-    record = folder / RECORD
+    """A file's pages as the scan showed them, so that the report shows nothing that a mask hid."""
+    from shapesight.pipelines.scan.job import Job
+
+    record, path = folder / RECORD, locate(image)
     with reading(record):
         settings = json.loads(record.read_bytes())["settings"] if record.exists() else {}
-    for picture in open_pictures(locate(image)):
-        mask, invert = settings.get("mask"), bool(settings.get("invert_mask"))
-        yield picture if mask is None else with_mask(picture, locate(mask), invert=invert)
+    mask, photos = (settings.get(key) and locate(settings[key]) for key in ("mask", "photos"))
+    job = Job(
+        mask=mask,
+        invert_mask=bool(settings.get("invert_mask")),
+        project=settings.get("project"),
+        photos=photos,
+    )
+    job = job.for_batch([path])
+    return map(job.shown, job.read(path))
 
 
 def _read_found(path: Path) -> dict[_Page, Found]:
@@ -141,11 +147,16 @@ def _read_found(path: Path) -> dict[_Page, Found]:
 
 
 def _from_objects(objects: Objects) -> _Scan:
-    picture = objects.picture
-    if picture is None or not picture.name:
-        raise UsageError("annotations go by file name, so the objects must come from a picture's file")
-    page = picture.name, picture.page
-    boxes = np.column_stack([objects[key] for key in CORNERS])
-    names = objects.columns.get("name", np.full(len(objects), "", object))
-    found = {page: Found(boxes, names, objects["id"])}
-    return _Scan({page: (picture.width, picture.height)}, found, Path, lambda _: [picture])
+    sizes, found, openers = {}, {}, defaultdict(list)
+    for each in objects.by_picture():
+        if (picture := each.picture) is None or not picture.name:
+            raise UsageError("annotations go by file name, so the objects must come from a picture's file")
+        page = picture.name, picture.page
+        boxes = np.column_stack([each[key] for key in CORNERS])
+        names = each.columns.get("name", np.full(len(each), "", object))
+        sizes[page], found[page] = (picture.width, picture.height), Found(boxes, names, each["id"])
+        # The pictures of a batch are opened again when needed, rather than all kept.
+        openers[picture.name].append(
+            each.sources[page].open if objects.picture is None else partial(replace, picture)
+        )
+    return _Scan(sizes, found, Path, lambda image: (opener() for opener in openers[image]))

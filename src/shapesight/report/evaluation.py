@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapesight.core.errors import InputError
+from shapesight.core.errors import InputError, UsageError
 from shapesight.core.picture import Picture
 from shapesight.core.pool import imap
 from shapesight.core.types import Floats, Ints
@@ -142,7 +142,7 @@ class _PictureMistakes:
 
     def _pictures(self, indices: Sequence[int]) -> Iterator[tuple[int, Picture | None]]:
         waiting = {self.pages[index][1]: index for index in indices}
-        with suppress(InputError):
+        with suppress(InputError, UsageError):
             for picture in self.read(self.pages[indices[0]][0]):
                 if picture.page in waiting:
                     yield waiting.pop(picture.page), picture

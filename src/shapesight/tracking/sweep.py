@@ -152,7 +152,7 @@ def sweep(
         parameters.onward.shape[1],
         parameters.reach,
     )
-    heads = np.flatnonzero(frames[: len(carried)] >= times[0] - longest)
+    heads: Ints = np.flatnonzero(frames[: len(carried)] >= times[0] - longest)
     for (start, stop), (frame, following) in zip(pairwise(bounds), pairwise(times), strict=True):
         pairs = candidates(gates(points, links.states, heads, frame, reach, motion), points[start:stop])
         gains = link_gains(points, links.states, heads, pairs, start, evidence, motion)

@@ -42,11 +42,11 @@ def read(path: Path, name: str | None) -> Iterator[Entry]:
     """
     first, *others = [("image",) * (name is None) + keys for keys in (CORNERS, _POINT, *_BOXES[1:], _CENTRE)]
     table = read_table(path, first, aliases=ALIASES, alternatives=others)
-    images = table.text("image").tolist() if "image" in table else [name] * len(table)
+    images = table.text("image").tolist() if "image" in table else [str(name)] * len(table)
     pages = table.integers("page").tolist() if "page" in table else [0] * len(table)
     rows = defaultdict(list)
-    for row, page in enumerate(zip(images, pages, strict=True)):
-        rows[page].append(row)
+    for row, place in enumerate(zip(images, pages, strict=True)):
+        rows[place].append(row)
     marks, sides = _marks(table), _unexplained_sides(table)
     for (image, page), own in rows.items():
         found = partial(_of_picture, [marks[row] for row in own], sides[own], path)
@@ -75,7 +75,7 @@ def _marks(table: Table) -> list[Mark | None]:
     boxes, points = _columns(table, box_keys), _columns(table, point_keys)
     has_box = ~np.isnan(boxes).all(axis=1)
     for keys, values, used in (box_keys, boxes, has_box), (point_keys, points, ~has_box):
-        lacking = np.isnan(values) & (used & ~np.isnan(values).all(axis=1))[:, None]
+        lacking = np.isnan(values) & np.reshape(used & ~np.isnan(values).all(axis=1), (-1, 1))
         for row, column in np.argwhere(lacking):
             raise table.error(row, f"{table.headings.get(keys[column], keys[column])} is empty")
         for key in keys if used.any() else ():

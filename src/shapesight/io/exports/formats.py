@@ -15,6 +15,7 @@ from shapesight.core.picture import Picture
 from shapesight.io.atomic import atomic_path
 from shapesight.io.exports.base import Export, Namer
 from shapesight.io.guards import PathLike, import_extra
+from shapesight.io.inputs import find_inputs
 from shapesight.io.outputs import shown_path
 from shapesight.io.tables import write_table
 
@@ -92,7 +93,7 @@ def open_exports(formats: Iterable[str], path: Namer) -> Iterator[Exports]:
 
 
 def export(objects: Objects, folder: PathLike, formats: str | Iterable[str] = "csv") -> None:
-    """Write one picture's objects into a folder, replacing files of the same names.
+    """Write objects into a folder, replacing files of the same names.
 
     Parameters
     ----------
@@ -101,19 +102,26 @@ def export(objects: Objects, folder: PathLike, formats: str | Iterable[str] = "c
         as a list or joined by commas.
     """
     names = [name.strip() for name in formats.split(",")] if isinstance(formats, str) else list(formats)
-    if objects.picture is None:
+    if objects.picture is None and not objects.sources:
         raise UsageError("these objects have no picture; export those that scan or find returns")
-    picture = replace(objects.picture, name=shown_path(objects.picture.name, folder))
-    if "image" in objects.columns:
-        shown = {image: shown_path(image, folder) for image in set(objects["image"])}
-        objects = objects.with_columns(
-            {"image": np.array([shown[each] for each in objects["image"]], object)}
-        )
+    files = [Path(image) for image, _ in objects.sources if Path(image).is_file()]
+    stems = {each.path: each.stem for each in find_inputs(files)} if files else {}
     with ExitStack() as drafts:
         with open_exports(
             names, lambda name: drafts.enter_context(atomic_path(Path(folder, name)))
         ) as exports:
-            exports.start(picture, Path(picture.name).stem or "picture")
-            exports.add(objects)
+            for each in objects.by_picture() if set(names) != {"csv"} else ():
+                assert each.picture is not None
+                path, shown = Path(each.picture.name), shown_path(each.picture.name, folder)
+                exports.start(replace(each.picture, name=shown), stems.get(path, path.stem or "picture"))
+                exports.add(_as_shown(each, folder))
         if "csv" in names:
-            write_table(Path(folder, "objects.csv"), objects.columns)
+            write_table(Path(folder, "objects.csv"), _as_shown(objects, folder).columns)
+
+
+def _as_shown(objects: Objects, folder: PathLike) -> Objects:
+    """With no absolute path in ``image``, since exports get mailed."""
+    if "image" not in objects.columns:
+        return objects
+    shown = {image: shown_path(image, folder) for image in set(objects["image"])}
+    return objects.with_columns({"image": np.array([shown[each] for each in objects["image"]], object)})

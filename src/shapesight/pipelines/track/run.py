@@ -93,7 +93,7 @@ def track(
         paths = [entry.path for entry in find_inputs(listed)]
         if _is_table(paths, settings):
             return pd.DataFrame(linking.whole(next(_table_blocks(paths[0], None, TrackReport("")))))
-    job = Job.of(settings)
+    job = Job.of(settings).for_batch(paths)
     with open_runner(None, resources) as runner:
         if paths:
             pages = runner.pages("Tracking", partial(measure_plane, job), paths, job.read)
@@ -124,12 +124,15 @@ def track_files(
         split_options(options, ScanSettings, Resources),
     )
     paths = [entry.path for entry in find_inputs(inputs, skip=output)]
-    job = None if _is_table(paths, settings) else Job.of(settings)
+    job = None if _is_table(paths, settings) else Job.of(settings, progress).for_batch(paths)
     outputs, key = (
         output_folder(output, "track", paths + settings.files),
-        job and [settings.resume_key(), job.identity],
+        job and [settings.resume_key(), job.identity, job.calibration.unit],
     )
-    with run_into(outputs, progress, resources, key=key) as (runner, out):
+    with run_into(outputs, progress, resources, key=key, file_key=job.file_key if job else None) as (
+        runner,
+        out,
+    ):
         for name in [TABLE, RECORD] + [REPORT] * report:
             out.path(name)
         title = out.shown(paths[0]) + (f" to {paths[-1].name}" if len(paths) > 1 else "")
@@ -196,7 +199,7 @@ def _frame_blocks(
             if (plane := page.result) is not None:
                 plane.columns["image"] = np.full(len(plane.columns["id"]), out.shown(page.path), object)
                 if view.backdrop is None and page.number == 0:
-                    view.backdrop = Backdrop.of(job.masked(next(job.read(page.path))))
+                    view.backdrop = Backdrop.of(job.shown(next(job.read(page.path))))
                     view.length_unit, view.pixel = plane.scale.unit, plane.scale.pixel
             yield page
 
