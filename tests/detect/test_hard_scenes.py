@@ -82,6 +82,14 @@ def test_shadows_are_not_plain(blur, depth):
     assert is_plain(photo(PAPER, (SEEDS, 70)).mean(axis=2))
 
 
+def test_a_rim_round_a_few_things_is_not_plain():
+    assert not is_plain(picture([DISH - disc(120, 120, 106), *SPOTS[:2]], SHAPE))
+
+
+def test_a_sliver_on_the_border_leaves_a_picture_plain():
+    assert is_plain(picture([*SEEDS, shapely.box(120, -9, 125, 2)], SHAPE))
+
+
 def test_a_textured_part_is_not_plain():
     grain = ndimage.gaussian_filter(np.random.default_rng(1).normal(size=SHAPE), 2)
     assert not is_plain(picture(SEEDS, SHAPE) + 8 * coverage(SEEDS, SHAPE) * grain / grain.std())

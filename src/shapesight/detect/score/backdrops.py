@@ -28,7 +28,7 @@ def backdrops(marked: Candidates, pixels: int) -> Bools:
     return _containers(marked, pixels) | _ruling(marked) | _fine_pattern(marked)
 
 
-def holding(vessels: Ints, things: Ints, pixels: int) -> Bools:
+def holding(vessels: Ints, things: Ints, pixels: int, *, fewest: int = _CONTENTS) -> Bools:
     """Which of some convex ``vessels`` are containers of the ``things``. Both are (n, 4) boxes.
 
     Where many things lie outside, a vessel is just a large object with spots, or with others in its hole.
@@ -37,7 +37,7 @@ def holding(vessels: Ints, things: Ints, pixels: int) -> Bools:
     for row in np.flatnonzero(_box_areas(vessels) > _LARGE * pixels):
         inside = np.abs(_from_centre((things[:, :2] + things[:, 2:]) / 2, vessels[row])) < 1
         inside &= _box_areas(things) < _SMALL * _box_areas(vessels[row])
-        found[row] = inside.sum() >= _CONTENTS
+        found[row] = inside.sum() >= fewest
         held |= inside & found[row]
     return found & (held.sum() >= 2 * (~held).sum())
 

@@ -68,10 +68,12 @@ def plain_components(runs: Iterable[Ints], doubtful: Ints, frame: Box, mapper: M
     # So few pixels do not show whether a concavity is a neck; their grey values may.
     knobbly = (bays > _BAYS) & (thickness < _THIN) & (perimeter < _FIBRE * thickness)
     unsure = np.bincount(origin, holed | (knobbly & (knobbly.sum() > _FEW * len(objects))), len(clumps)) > 0
-    void = (areas(clumps) < _LEAST_AREA) | meeting_any(bounds, doubtful)
+    specks = areas(clumps) < _LEAST_AREA
+    void = specks | meeting_any(bounds, doubtful)
     # The rim of a dish may be as plain as what lies in it.
-    rings = origin[holes > 0]
-    void[rings[holding(bounds[rings], bounds, frame[2] * frame[3])]] = True
+    rings, pixels = origin[holes > 0], frame[2] * frame[3]
+    unsure[rings[holding(bounds[rings], bounds, pixels, fewest=1)]] = True
+    void[rings[holding(bounds[rings], bounds, pixels)]] = True
     # The edge of a table holds much of the border, and so do the gaps between crowded objects.
     held = _border_shares(objects, frame)
     void |= held.max(initial=0) > _EDGE or held[bays > _BAYS].sum() > _GAPS
@@ -82,7 +84,9 @@ def plain_components(runs: Iterable[Ints], doubtful: Ints, frame: Box, mapper: M
         return Candidates(runs, {"level": level, "score": scores})
 
     spare = those(unsure & ~void, _SPARE_SCORE).with_columns(holed=holed[(unsure & ~void)[origin]])
-    return Components(those(~(unsure | void), 1), spare, np.vstack([doubtful, bounds[unsure | void]]))
+    # A speck on the border is a sliver of something outside, and not worth a search.
+    searched = (unsure | void) & ~(specks & (bounds == frame).any(axis=1))
+    return Components(those(~(unsure | void), 1), spare, np.vstack([doubtful, bounds[searched]]))
 
 
 def _split(clumps: Ragged) -> tuple[Ragged, Floats, Ints]:
