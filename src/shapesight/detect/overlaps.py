@@ -56,7 +56,7 @@ def find_overlaps(candidates: Candidates, others: Candidates | None = None) -> O
 
 
 def suppress_overlaps(
-    ranks: Floats, overlaps: Overlaps, eligible: Bools, barred: Bools | None = None
+    ranks: Array, overlaps: Overlaps, eligible: Bools, barred: Bools | None = None
 ) -> Bools:
     """Take eligible candidates from the highest rank down, passing over those that clash with one taken.
 

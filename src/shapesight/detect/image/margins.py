@@ -137,7 +137,7 @@ def _checked(picture: Picture, side: int, margin: _Margin, box: Box) -> tuple[_M
         distance = np.abs(band - margin.colour).max(axis=2)
         differs = distance > margin.tolerance
         edges.append((clear + differs[clear:].argmax(axis=0))[differs[clear:].any(axis=0)])
-        marks += np.count_nonzero(differs[: max(clear - _RINGING, 0)])
+        marks += int(differs[: max(clear - _RINGING, 0)].sum())
         exact &= not (distance[margin.depth - 1] > 0).any()
     seen = np.concatenate(edges)
     if len(seen) < _STRAIGHT * (stop - start):

@@ -60,7 +60,7 @@ def _blobs(maps: TileMaps, plane: int, sign: int, sigma: float) -> Array:
 
 
 @kernel
-def _peaks(response: Floats, least: float, reach: int, tops: Bools, peaks: Floats) -> int:
+def _peaks(response: Floats, least: np.float32, reach: int, tops: Bools, peaks: Floats) -> int:
     """Write the ``x, y`` of the local maxima above ``least``, in a response with a margin of one pixel."""
     (height, width), count = response.shape, 0
     for y in range(1, height - 1):
@@ -82,7 +82,7 @@ def _peaks(response: Floats, least: float, reach: int, tops: Bools, peaks: Float
     return count
 
 
-def _lanes(centres: Array, radii: Floats) -> Iterator[tuple[Array, Bools, Floats]]:
+def _lanes(centres: Array, radii: Floats) -> Iterator[tuple[Array, Floats]]:
     """Few enough stars at a time to stay in the cache."""
     for first in range(0, max(len(centres), 1), _LANES):
         yield centres[first : first + _LANES], radii[first : first + _LANES]

@@ -15,8 +15,9 @@ _FIT = 0.6  # The least mask score of the object.
 def without_shadows(scored: Candidates, overlaps: Overlaps, chosen: Bools) -> Bools:
     """Swap each dark ``chosen`` candidate for one inside it, off to a side, that has a sharper edge."""
     levels, edges = scored["level"].astype(np.int64), scored["edge"]
-    pairs = Overlaps(*(each[(chosen & (scored["direction"][:, 0] < 0))[overlaps.one]] for each in overlaps))
-    one, other, share, inside = pairs
+    dark = (chosen & (scored["direction"][:, 0] < 0))[overlaps.one]
+    one, other = overlaps.one[dark], overlaps.other[dark]
+    share, inside = overlaps.of_one[dark], overlaps.of_other[dark]
 
     # Edges are comparable within a level, so each is set against the chosen one's copies on its own.
     copies, own = np.zeros((len(scored), levels.max(initial=0) + 1), np.float32), np.flatnonzero(chosen)
