@@ -32,7 +32,7 @@ _WORST = 0.005  # The share of the patches that gives the score.
 _LEAST_SPOT, _LEAST_LAYOUT = 0.1, 0.15  # However alike the good ones are, no less is odd.
 _SPOT_SPREAD, _LAYOUT_SPREAD = 0.15, 0.4  # To expect of the logarithms of the scores.
 _OVERALL = 0.5  # The share of the median patch's anomaly that is forgiven.
-_LAYOUT_SHARE = 0.1  # Of the false alarms.
+_LAYOUT_SHARE = 0.1  # Of the false-alarm rate. With its floor, this cue adds next to none.
 _KNOWN_DEFECT = 3.0  # The extra weight of a difference in the direction of a known defect.
 
 
@@ -98,7 +98,7 @@ class MemoryBank:
                 return self._match(embedded.get(row) or self._embed(views[row]), learning=True).scores
 
             spots, layouts = np.transpose(list(imap(left_out, range(len(views)))))
-        self._spots = Limit.of(spots, (1 - _LAYOUT_SHARE) * false_alarms, _LEAST_SPOT, spread=_SPOT_SPREAD)
+        self._spots = Limit.of(spots, false_alarms, _LEAST_SPOT, spread=_SPOT_SPREAD)
         self._layout = Limit.of(layouts, _LAYOUT_SHARE * false_alarms, _LEAST_LAYOUT, spread=_LAYOUT_SPREAD)
         self._others = np.maximum(self._spots.rate(spots), self._rate_layout(layouts))
 

@@ -54,7 +54,8 @@ class Example:
             parts = []
         others = found.solid_pieces() if len(parts) > 1 else []
         crops = [Crop.of(part, others, photo=True) for part in sample_items(parts, MOST_OF_A_KIND)]
-        return cls(crops, photo, clear, found.plain)
+        # Many things on an untidy background may be a pattern, and what lies between them matters too.
+        return cls(crops, photo, clear and (found.plain or len(parts) == 1), found.plain)
 
     @classmethod
     def of_shapes(cls, shapes: Sequence[Shape]) -> Self:

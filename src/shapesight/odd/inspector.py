@@ -97,7 +97,8 @@ class PartInspector:
         self._patch = patch_size(size)
         self._size = int(np.ceil(size.real / self._patch)), int(np.ceil(size.imag / self._patch))
         scale = float(np.median([abs(pose.across) for pose in poses]))
-        self._usual = self._template.usual * scale / self._patch + complex(*self._size) / 2
+        usual = self._template.usual * scale / self._patch + complex(*self._size) / 2
+        self._usual = usual if self._template.rigid else None
         bad = []
         for name, crop in defects:
             if (registered := self._template.register(crop, describe_shapes([crop.shape]))) is not None:

@@ -22,6 +22,7 @@ PATCH = 14
 _PIXELS = 640**2  # Of a stored photo.
 _PATCHES, _FEWEST_PATCHES = 32**2, 8**2  # Of a view.
 _ENLARGEMENT = 2.0
+_EDGE = 0.7  # Patches beyond an outline that still show it.
 _RIM = 0.04  # What lies this near a part, as a share of its size, counts with it.
 
 
@@ -98,14 +99,14 @@ class Photo:
         return View(rgb, pose, np.ones((rows, columns), bool))
 
     def posed(
-        self, pose: Pose, size: tuple[int, int], shape: Shape, usual: Array, hidden: Sequence[Shape]
+        self, pose: Pose, size: tuple[int, int], shape: Shape, usual: Array | None, hidden: Sequence[Shape]
     ) -> View:
         """A part on a blank background, in ``size`` columns and rows of patches.
 
         What lies in or near its outline or the ``usual`` one, which is in patches, is kept and counted.
-        Patches beside the ``hidden`` shapes are not counted.
+        With no usual outline, its convex hull serves. Patches beside ``hidden`` shapes are not counted.
         """
-        background = _median(self.rgb, ~self.cover([shape], 3))
+        background = _median(self.rgb, self.cover([shape], 12) & ~self.cover([shape], 3))
         image, pixel = Image.fromarray(self.rgb), abs(pose.across) / PATCH
         if pixel > 1.2 * self.step:  # A turn alone would alias.
             image = image.resize([max(1, round(side * self.step / pixel)) for side in image.size])
@@ -125,7 +126,11 @@ class Photo:
         def centres(mask: Bools) -> Bools:
             return mask[PATCH // 2 :: PATCH, PATCH // 2 :: PATCH]
 
-        rings, rim = [usual, *map(pose.undo, _rings([shape]))], max(0.7, _RIM * max(size))
+        own, rim = (
+            [*map(pose.undo, _rings([shape]))],
+            _EDGE if usual is None else max(_EDGE, _RIM * max(size)),
+        )
+        rings = [_hull(own) if usual is None else usual, *own]
         kept = smooth(cover(rings, rim + 0.5), 3.0)[..., None]
         rgb = np.rint(kept * np.asarray(turned) + (1 - kept) * background).clip(0, 255).astype(np.uint8)
         counted = centres(cover(rings, rim)) & ~centres(cover(map(pose.undo, _rings(hidden)), 1.5))
@@ -157,6 +162,14 @@ def patch_size(size: complex) -> float:
 
 def _rings(shapes: Iterable[Shape]) -> list[Array]:
     return [as_complex(ring) for shape in shapes for ring in shape.rings]
+
+
+def _hull(rings: Sequence[Array]) -> Array:
+    import shapely
+
+    return as_complex(
+        shapely.get_coordinates(shapely.multipoints(as_points(np.concatenate(rings))).convex_hull)
+    )
 
 
 def _painted(rings: Sequence[Array], size: tuple[int, int], reach: float) -> Bools:

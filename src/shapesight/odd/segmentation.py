@@ -24,7 +24,7 @@ _GRAZING = 0.15  # The share of an outline that may run along the border.
 _FRAGMENT = 0.7  # A piece below this share of a part's area may have broken off its neighbour.
 _CRUMB = 0.05  # And one below this share is dirt, wherever it lies.
 _CLUTTER = 1 / 3  # What the border cuts may be this large, as a share of the parts.
-_FILLS = 0.4  # A part on an untidy background that covers more of its photo leaves too little of it to go by.
+_FILLS = 0.4  # Parts that cover more of an untidy background leave too little of it to go by.
 _STRAY_EDGES = 0.15  # Edges away from every piece, as a share of those at the pieces.
 
 
@@ -96,9 +96,7 @@ class Segmentation:
         parts = self.whole_parts()
         if not parts or self.areas[self.cut].sum() > _CLUTTER * sum(map(area_of, parts)):
             return False
-        if not self.plain and (
-            len(parts) > 1 or area_of(parts[0]) > _FILLS * photo.size.real * photo.size.imag
-        ):
+        if not self.plain and sum(map(area_of, parts)) > _FILLS * photo.size.real * photo.size.imag:
             return False
         edges = np.max([edge_strength(smooth(plane, 1.5)) for plane in photo.rgb.transpose(2, 0, 1)], axis=0)
         near = photo.cover(self.pieces, 4 + 0.06 * area_of(parts[0]) ** 0.5 / photo.step)

@@ -55,8 +55,8 @@ class PixelTemplate:
         Of each good one, from the grid to its picture.
     usual
         The median ring on the grid.
-    either_hand
-        Whether the good ones lie on both faces.
+    either_hand, rigid
+        Whether the good ones lie on both faces, and whether they are alike pixel by pixel.
     spare_share
         The share of the false alarms that this leaves to the embeddings.
     """
@@ -79,7 +79,8 @@ class PixelTemplate:
 
         chips = np.array([each.chip for each in good])
         self._median, self._bank, self.spare_share = np.median(chips, axis=0), None, 1.0
-        if len(chips) >= FEWEST and (not also or _likeness(chips) > _RIGID):
+        self.rigid = _likeness(chips) > _RIGID
+        if len(chips) >= FEWEST and (self.rigid or not also):
             noise, self.spare_share = _PHOTO_NOISE if self._channels else _SILHOUETTE_NOISE, 0.5 * also
             self._bank = PatchBank(chips, noise, false_alarms * (1 - self.spare_share))
 
