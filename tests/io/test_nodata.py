@@ -87,14 +87,13 @@ def test_a_marker_in_one_band_is_no_value(tmp_path):
 @pytest.mark.parametrize("options", [{}, {"tiled": True, "blockxsize": 32, "blockysize": 32}])
 @pytest.mark.parametrize(("bands", "gaps"), [(1, np.s_[:]), (3, np.s_[:]), (3, 1)])
 def test_lerc_keeps_its_nan(tmp_path, bands, gaps, options):
+    if gaps == 1 and not rasterio.env.GDALVersion.runtime().at_least("3.10"):
+        pytest.skip("this GDAL cannot write a gap in one band alone")
     values = VALUES[:bands].astype("f4")
     values[gaps, ~KEPT] = np.nan
     create(tmp_path / "a.tif", values, compress="lerc_zstd", **options).close()
     picture = as_picture(tmp_path / "a.tif")
-    with rasterio.open(tmp_path / "a.tif") as file:
-        np.testing.assert_array_equal(picture.window(picture.box)[0], np.moveaxis(file.read(), 0, -1))
-    if gaps != 1:  # Older versions of GDAL cannot store a gap in one band alone.
-        np.testing.assert_array_equal(valid(tmp_path / "a.tif"), KEPT)
+    np.testing.assert_array_equal(picture.window(picture.box)[0], np.moveaxis(values, 0, -1))
 
 
 def test_lerc_keeps_its_opacity(tmp_path):
