@@ -27,11 +27,14 @@ class Shape:
         The grey or colour picture that the rings lie on. A silhouette has none.
     source : str
         The file it came from, for messages and reports.
+    original : Picture, optional
+        The picture that a silhouette was read from. Among photos it is taken for one more photo.
     """
 
     rings: tuple[Floats, ...]
     picture: Picture | None = None
     source: str = ""
+    original: Picture | None = None
 
     @classmethod
     def from_mask(cls, mask: ArrayLike, *, source: str = "") -> Self:

@@ -6,12 +6,12 @@ import numpy as np
 
 from shapesight.core.errors import InputError
 from shapesight.core.objects import Objects
+from shapesight.core.outlines import Outlines
 from shapesight.core.picture import Picture, grey
 from shapesight.core.ragged import Ragged
-from shapesight.core.runs import areas, boxes
+from shapesight.core.runs import areas, boxes, connect, row_runs
 from shapesight.core.shape import Shape
-from shapesight.core.types import Array, Bools
-from shapesight.detect.finder import find_objects
+from shapesight.core.types import Array, Bools, Floats
 from shapesight.detect.masks.given import mask_runs, outline_runs
 from shapesight.detect.settings import FindSettings
 from shapesight.detect.threshold.foreground import foreground_objects
@@ -19,16 +19,18 @@ from shapesight.match.strokes import inkiness
 
 _LEAST_SIDE = 0.15  # Of the shorter side.
 _FLAT = 0.12  # JPEG's ringing stays this near to black or white, as a share of the range.
+_SOLID, _PALE_SHARE = 0.7, 0.1  # A drawing's ink is this dark somewhere near all but this share of itself.
+_CLEAR = 0.75  # A threshold that is this stable needs no second opinion.
+_OVERRULING, _EVIDENT = 0.65, 0.35  # SAM's scores that beat an unstable threshold, and the whole frame.
+_CRUMB = 0.01
 
 
 def single_shape(picture: Picture) -> Shape:
-    """Raises InputError if the picture holds no shape."""
-    silhouette = silhouette_shape(picture)
-    if silhouette is not None:
-        return silhouette
-    # On a busy background, a speck or a highlight must not pass for the thing.
-    settings = FindSettings(min_size=_LEAST_SIDE * min(picture.height, picture.width))
-    return _main_object(foreground_objects(picture) or find_objects(picture, settings), picture)
+    """The shape that a picture shows. A texture, or a thing with no edge in sight, gives the whole frame.
+
+    Raises InputError if the picture is blank.
+    """
+    return silhouette_shape(picture) or Shape(_photographed(picture), picture, picture.name)
 
 
 def silhouette_shape(picture: Picture) -> Shape | None:
@@ -37,18 +39,49 @@ def silhouette_shape(picture: Picture) -> Shape | None:
     values, valid = picture.window(picture.box)
     if picture.alpha and valid is not None and valid[[0, -1]].mean() < 0.5:
         return replace(Shape.from_mask(valid, source=name), picture=picture)
-    bright = _two_tones(values, valid, name)
-    if bright is None:
+    tones = _two_tones(values, valid, name)
+    if tones is None or _translucent(tones) is not None:
         return None
-    outlines = outline_runs(_foreground(bright)).outlines
-    rings = tuple(np.split(outlines.rings.values, outlines.rings.offsets[1:-1]))
+    rings = _rings(outline_runs(_foreground(tones if tones.dtype == bool else tones > 0.5)).outlines)
     tints = values.mean(axis=(0, 1)) if picture.channels > 1 else np.zeros(1)
     coloured = np.ptp(tints) > 0.002 * abs(tints).max()
-    return Shape(rings, picture if coloured else None, name)
+    return Shape(rings, picture if coloured else None, name, None if tones.dtype == bool else picture)
 
 
-def _two_tones(values: Array, valid: Bools | None, name: str) -> Bools | None:
-    """The bright pixels of a picture whose only middle tones lie along edges; None for a photo."""
+def _photographed(picture: Picture) -> tuple[Floats, ...]:
+    """By a threshold where the background is plain, since that is quick and exact; else by SAM."""
+    from shapesight.pretrained.weights import SAM, available
+
+    tones = _two_tones(*picture.window(picture.box), picture.name)
+    if tones is not None and (pieces := _translucent(tones)) is not None:
+        return _rings(outline_runs(pieces).outlines)
+    objects = foreground_objects(picture)
+    if objects and objects["score"][0] >= _CLEAR:
+        return _main_object(objects)
+    if available(SAM):
+        from shapesight.detect.prompted import central_object
+
+        found = central_object(picture)
+        if found is not None and found.score >= (_OVERRULING if objects else _EVIDENT):
+            return _rings(found.outlines)
+    elif not objects:
+        objects = _classic_objects(picture)
+    if objects:
+        return _main_object(objects)
+    return (np.array([[0, 0], [1, 0], [1, 1], [0, 1]], float) * (picture.width, picture.height),)
+
+
+def _classic_objects(picture: Picture) -> Objects:
+    from shapesight.detect.classic import ClassicDetector
+    from shapesight.detect.finder import find_objects
+
+    # On a busy background, a speck or a highlight must not pass for the thing.
+    settings = FindSettings(min_size=_LEAST_SIDE * min(picture.height, picture.width))
+    return find_objects(picture, settings, detector=ClassicDetector())
+
+
+def _two_tones(values: Array, valid: Bools | None, name: str) -> Array | None:
+    """A picture whose middle tones lie along edges, from 0 to 1, or as bool if it has none; else None."""
     image = values[..., 0] if values.shape[2] == 1 and values.dtype != bool else grey(values)
     seen = image if valid is None else image[valid]
     low, high = (float(seen.min()), float(seen.max())) if seen.size else (0.0, 0.0)
@@ -62,7 +95,24 @@ def _two_tones(values: Array, valid: Bools | None, name: str) -> Bools | None:
     edge = np.count_nonzero(bright[1:] != bright[:-1]) + np.count_nonzero(bright[:, 1:] != bright[:, :-1])
     # A camera's noise leaves few pixels at the very ends of the range.
     exact = np.count_nonzero(image <= low + margin / 8) + np.count_nonzero(image >= high - margin / 8)
-    return bright if middle <= 3 * edge and exact > image.size / 2 else None
+    if middle > 3 * edge or exact <= image.size / 2:
+        return None
+    return ((image - low) / (high - low)).astype(np.float32) if middle else bright
+
+
+def _translucent(tones: Array) -> Ragged | None:
+    """The pieces of a pale thing on a blank background, such as plankton; None if the tones are solid."""
+    if tones.dtype == bool:
+        return None
+    from scipy.ndimage import maximum_filter
+
+    from shapesight.filters.smoothing import smooth
+
+    ink = 1 - tones if np.median(tones) > 0.5 else tones
+    if (maximum_filter(ink, 7)[ink > _FLAT] < _SOLID).mean() < _PALE_SHARE:
+        return None
+    pieces = connect(row_runs((smooth(ink, 1.0) > 0.7 * _FLAT) | (ink > 0.5))[0])
+    return pieces.take(np.flatnonzero(areas(pieces) >= _CRUMB * areas(pieces).max()))
 
 
 def _foreground(bright: Bools) -> Ragged:
@@ -79,15 +129,14 @@ def _foreground(bright: Bools) -> Ragged:
     return pieces
 
 
-def _main_object(objects: Objects, picture: Picture) -> Shape:
+def _main_object(objects: Objects) -> tuple[Floats, ...]:
     """The largest thing in a photo, with the other strokes if it is a drawing."""
-    if not len(objects):
-        raise InputError(
-            f"{picture.name}: no object was found in it; use a plain background, or give a silhouette"
-        )
     sizes = areas(objects.runs)
     main = int(np.argmax(sizes * np.where(objects.flagged("border"), 0.2, 1)))
     ink = inkiness(objects.outlines) > 0.5
     rows = np.flatnonzero(~objects.flagged("border") & (sizes <= sizes[main]) & ink[main])
-    rings = [ring for row in np.union1d(rows, [main]) for ring in objects.outlines[row]]
-    return Shape(tuple(rings), picture, picture.name)
+    return _rings(objects.outlines.take(np.union1d(rows, [main])))
+
+
+def _rings(outlines: Outlines) -> tuple[Floats, ...]:
+    return tuple(np.split(outlines.rings.values, outlines.rings.offsets[1:-1]))

@@ -22,7 +22,11 @@ _CRUMB = 0.01
 
 
 def foreground_objects(picture: Picture) -> Objects | None:
-    """What stands out from the background, with the ``border`` flag; None if the background is not plain."""
+    """What stands out from the background; None if the background is not plain.
+
+    The objects have the ``border`` flag, and one ``score`` for all: the share of the foreground, edges
+    apart, that would stay as it is under a somewhat higher or lower threshold.
+    """
     values, valid = picture.window(picture.box)
     if valid is not None or min(values.shape[:2]) < 16:
         return None
@@ -38,16 +42,23 @@ def foreground_objects(picture: Picture) -> Objects | None:
     threshold = _halfway(distance[::2, ::2])
     if not unevenness < _PLAIN * threshold:
         return None
-    runs = connect(row_runs(_foreground(distance / threshold))[0])
+    distance /= threshold
+    runs = connect(row_runs(_foreground(distance))[0])
     if not len(runs):
         return None
     runs = runs.take(np.flatnonzero(areas(runs) >= _CRUMB * areas(runs).max()))
     border = (boxes(runs) == (0, 0, *distance.shape[::-1])).any(axis=1)
     outlines = outline_runs(runs).outlines
     outlines = outlines.with_points(outlines.rings.values * 2**level)
-    return Objects(
-        rasterise(outlines) if level else runs, outlines, subpixel=True, picture=picture
-    ).with_flag("border", border)
+    scores = {"score": np.full(len(runs), _stability(distance))}
+    objects = Objects(rasterise(outlines) if level else runs, outlines, scores, subpixel=True, picture=picture)
+    return objects.with_flag("border", border)
+
+
+def _stability(distance: Floats) -> float:
+    loose, strict = np.count_nonzero(distance > 0.6), np.count_nonzero(distance > 1.4)
+    edge = 4 * np.sqrt(np.pi * loose)  # Two pixels round a disc.
+    return min(1.0, (strict + edge) / loose)
 
 
 def _from_background(planes: Floats) -> tuple[Floats, float]:
