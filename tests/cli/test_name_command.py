@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 from figures import PARTS, mask, regular, save_mask, written
+from photos import save_photo
 from scanning import run
 
 from shapesight.model.file import Model, save_model
@@ -19,7 +20,7 @@ def folders(tmp_path, monkeypatch):
 def test_shapes_get_their_nearest_names_and_a_report(tmp_path):
     run("name", "in", "--examples", "examples", "-o", "out/names.csv")
     table = pd.read_csv("out/names.csv")
-    assert list(table) == ["image", "name", "distance", "known", "runner_up", "mirrored"]
+    assert list(table) == ["image", "name", "distance", "known", "runner_up", "mirrored", "error"]
     assert table.name[:2].tolist() == table.runner_up[1::-1].tolist() == ["bolt", "washer"]
     assert table.known.tolist() == [True, True, False]
     assert (tmp_path / "out" / "names.html").read_text().count('<figure class="card') == 6
@@ -43,7 +44,30 @@ def test_upright_tells_a_six_from_a_nine_with_files_as_names(tmp_path):
 def test_a_broken_shape_is_reported_and_the_others_are_named(tmp_path):
     (tmp_path / "in" / "broken.png").write_bytes(b"not a picture")
     assert "broken.png" in run("name", "in", "--examples", "examples", status=1)
-    assert len(pd.read_csv("names.csv")) == 3
+    table = pd.read_csv("names.csv").set_index("image")
+    assert table.name.notna().sum() == 3
+    assert "not a picture" in table.error["in/broken.png"]
+    assert "broken.png" in (tmp_path / "names.html").read_text()
+
+
+def test_an_edited_table_is_not_replaced(tmp_path):
+    run("name", "in", "--examples", "examples")
+    edited = (tmp_path / "names.csv").read_text().replace("bolt,", "screw,")
+    (tmp_path / "names.csv").write_text(edited)
+    run("name", "in", "--examples", "examples", status=2)
+    assert (tmp_path / "names.csv").read_text() == edited
+
+
+def test_photos_are_named_by_look_and_a_run_without_the_weights_says_so(tmp_path, monkeypatch):
+    for name in "smooth", "striped":
+        save_photo(tmp_path / "kinds" / f"{name}.png", regular(30), name)
+        save_photo(tmp_path / "photos" / f"{name}.png", regular(30), name, angle=70, light=0.7, seed=1)
+    assert "weights" not in run("name", "photos", "--examples", "kinds")
+    assert pd.read_csv("names.csv").name.tolist() == ["smooth", "striped"]
+    assert (tmp_path / "names.html").read_text().count("<image") == 6
+    monkeypatch.setenv("SHAPESIGHT_WEIGHTS", str(tmp_path / "none"))
+    assert "weights are missing" in run("name", "photos", "--examples", "kinds")
+    assert pd.read_csv("names.csv").name.tolist() == ["smooth", "striped"]
 
 
 def test_a_name_without_a_readable_example_stops_the_run(tmp_path):

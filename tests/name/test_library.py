@@ -146,7 +146,7 @@ def test_correlation_is_a_selectable_method():
     figures = {name: PARTS[name] for name in ("disc", "bolt", "bracket", "rod")}
     columns = library_of(figures, method="correlation").name([digitised(x, 70) for x in figures.values()])
     assert columns["name"].tolist() == list(figures)
-    with pytest.raises(UsageError, match="there are: elastic, correlation"):
+    with pytest.raises(UsageError, match="there are: elastic, outline, correlation"):
         library_of(figures, method="magic")
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from figures import PARTS, mask, regular, save_mask, written
+from photos import photo_pixels
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 from shapely import affinity, box
@@ -106,5 +107,33 @@ def test_a_bad_outline_names_its_file_and_the_cause(tmp_path, text, cause):
 def test_a_picture_of_nothing_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"a\.png: is blank"):
         read_shape(save_mask(tmp_path / "a.png", np.zeros((9, 9), bool)))
-    with pytest.raises(InputError, match=r"b\.png: no object"):
-        read_shape(photographed(tmp_path / "b.png", np.zeros((90, 90), bool)))
+
+
+@pytest.mark.parametrize("weights", [True, False])
+def test_a_texture_gives_its_frame(tmp_path, monkeypatch, weights):
+    if not weights:
+        monkeypatch.setenv("SHAPESIGHT_WEIGHTS", str(tmp_path))
+    shape = read_shape(photographed(tmp_path / "b.png", np.zeros((10, 20), bool)))
+    assert area(shape) == 90 * 100
+    assert shape.picture is not None
+
+
+@pytest.mark.parametrize("margin", [0, 25])
+def test_a_thing_on_a_busy_background_is_outlined_however_tight_the_crop(tmp_path, margin):
+    pixels, inside = photo_pixels(regular(45, 6), colour=(170, 60, 50), pad=25)
+    y, x = np.indices(inside.shape)
+    pixels[~inside & ((x // 9 + y // 9) % 2 == 0)] = 60, 70, 90
+    rows, columns = (slice(at.min() - margin, at.max() + 1 + margin) for at in np.nonzero(inside))
+    Image.fromarray(pixels[rows, columns]).save(tmp_path / "a.png")
+    assert area(read_shape(tmp_path / "a.png")) == pytest.approx(inside.sum(), rel=0.06)
+
+
+def test_a_pale_thing_with_a_dark_core_on_a_blank_background_is_one_photographed_object(tmp_path):
+    y, x = np.indices((80, 80)) - 40
+    hair = (abs(y) < 2) & (abs(x) < 30)
+    Image.fromarray(np.where(np.hypot(x, y) < 8, 0, 255 - 80 * hair).astype(np.uint8)).save(
+        tmp_path / "a.png"
+    )
+    shape = read_shape(tmp_path / "a.png")
+    assert shape.picture is not None
+    assert np.ptp(shape.rings[0][:, 0]) == pytest.approx(60, abs=3)

@@ -7,8 +7,8 @@ from shapesight.core.types import Floats, Ints
 from shapesight.geometry.pose import standard_chips
 from shapesight.match.correlation import Pattern, correlate
 from shapesight.match.cues import WEIGHTS, Descriptors
-from shapesight.name.looks import looks_of
 from shapesight.name.search import Index
+from shapesight.name.tones import size_and_tone
 
 _SHORTLIST = 10  # A correlation takes as long as fifty elastic matches.
 
@@ -18,12 +18,14 @@ class Correlator:
 
     def __init__(self, examples: Outlines, labels: Ints, upright: bool) -> None:
         self._upright = upright
-        self._index = Index(Descriptors.of(examples, upright), looks_of([], examples), labels, _SHORTLIST)
+        self._index = Index(Descriptors.of(examples, upright), size_and_tone(examples), labels, _SHORTLIST)
         self._examples = self._patterns(examples)
 
     def __call__(self, outlines: Outlines) -> Floats:
         upright, labels = self._upright, self._index.labels
-        shortlists, _ = self._index.search(Descriptors.of(outlines, upright), looks_of([], outlines), WEIGHTS)
+        shortlists, _ = self._index.search(
+            Descriptors.of(outlines, upright), size_and_tone(outlines), WEIGHTS
+        )
         costs = np.full((len(outlines), labels.max() + 1), np.inf)
         for row, pattern, shortlist in zip(costs, self._patterns(outlines), shortlists, strict=True):
             results = (

@@ -17,6 +17,7 @@ _HOLES = 0.25  # A hole a third as wide as its part, against none.
 _PLAIN_GAPS = 2.5
 _NOISE = 0.06  # Two pictures of one part may be this far apart.
 _KEPT = 0.95
+_LIKE, _SLACK = 0.45, 1.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,16 +56,19 @@ class Limits:
         Learned from the examples; NaN for a name that has only one.
     holes
         The same for the layout of holes and pieces.
+    made : (names,)
+        Whether a name's examples have the very same outline.
     """
 
     distances: Floats
     holes: float
+    made: Bools
 
     @classmethod
     def learn(cls, distances: Floats, holes: Floats, labels: Ints, names: int) -> Self:
         """From each example's distance and difference in holes to the nearest other of its name."""
         if not len(labels):
-            return cls(np.full(names, np.nan), _HOLES)
+            return cls(np.full(names, np.nan), _HOLES, np.zeros(names, bool))
         # Left out, an example has one fellow fewer than a new shape; and a few hide the full spread.
         fellows = len(labels) / len(np.unique(labels))
         kept = 1 - (1 - _KEPT) * fellows / max(fellows - 1, 1)
@@ -72,7 +76,8 @@ class Limits:
         # A limit for each name would be too noisy; but one that varies more than the rest needs room.
         counts = np.bincount(labels, minlength=names)
         usual = np.bincount(labels, distances, names) / np.where(counts, counts, np.nan)
-        return cls(np.maximum(shared, usual), max(_HOLES, 1.5 * float(np.quantile(holes, _KEPT))))
+        most_holes = max(_HOLES, 1.5 * float(np.quantile(holes, _KEPT)))
+        return cls(np.maximum(shared, usual), most_holes, usual < _NOISE / 2)
 
     def misfits(self, labels: Ints, distances: Floats, holes: Floats, rigid: Floats, plain: Bools) -> Floats:
         """At most 1 for a shape that is known.
@@ -86,3 +91,13 @@ class Limits:
         limits = self.distances[labels]
         elastic = np.where(np.isnan(limits), untaught, distances / limits)
         return np.minimum(rigid, np.maximum(elastic, plain * holes / self.holes) ** 2)
+
+    def with_photos(self, labels: Ints, misfits: Floats, novelty: Floats, plain: Bools) -> Floats:
+        """Join the outlines' ``misfits`` with the ``novelty`` of their photos.
+
+        A photo may be badly segmented, so its outline must be well off, and the more so the liker its look.
+        That allowance is not made for a made part, which is what a single ``plain`` example is taken for.
+        """
+        strict = np.where(np.isnan(self.distances[labels]), plain, self.made[labels])
+        lenient = np.cbrt(misfits**2 * np.maximum(novelty, _LIKE)) / _SLACK
+        return np.maximum(novelty, np.where(strict, misfits, lenient))

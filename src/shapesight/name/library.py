@@ -1,39 +1,38 @@
 """Naming shapes by the nearest of some examples."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from shapesight.core.errors import InputError, UsageError
-from shapesight.core.objects import Objects
 from shapesight.core.outlines import Outlines
 from shapesight.core.pool import imap
 from shapesight.core.shape import Shape
 from shapesight.core.types import Array, Bools, Floats, Ints
-from shapesight.match.cues import CUES, WEIGHTS, Descriptors, fuse, hole_differences
-from shapesight.match.distance import outlines_of
+from shapesight.match.cues import Descriptors, hole_differences
 from shapesight.name import methods
+from shapesight.name.by_outline import OutlineRanker
+from shapesight.name.by_photo import PhotoRanker
 from shapesight.name.correlating import Correlator
 from shapesight.name.examples import Examples
-from shapesight.name.fit import Limits, Rigid
-from shapesight.name.looks import LOOKS, look_gaps, looks_of
-from shapesight.name.search import SHORTLIST, Index
-from shapesight.name.weights import learn_weights
+from shapesight.name.features import NO_WEIGHTS, Extractor, Features, Items
+from shapesight.name.fit import Rigid
+from shapesight.name.ranking import Ranking
+from shapesight.name.search import SHORTLIST
+from shapesight.name.sizes import Sizes
 
 UNKNOWN = "unknown"
 """What a scan calls an object that no example fits."""
 
 DEFAULT_METHOD = "elastic"
 _FITS: dict[str, methods.Method] = {"correlation": Correlator, **methods.METHODS}
-METHODS = DEFAULT_METHOD, *_FITS
+METHODS = DEFAULT_METHOD, "outline", *_FITS
 
-_RANKS = 3
+_RANKS, _RANKS_FOR_ZOOM = 3, 8
 _BLOCK = 64
-_PHOTO_WEIGHT = 0.15  # Of size and of tone where the examples are photos: enough to settle a near tie.
-_TWIN_WEIGHT = 0.6  # Where they alone tell two names apart.
-_TWIN_DISTANCE, _TWIN_HOLES, _TWIN_MISFIT = 0.1, 0.15, 1.5
+_WRONG_SIZE = 2.0  # The misfit of a part that is made to another size.
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +44,9 @@ class Matches:
     examples : (n, 3)
         The nearest example of the best name, of the second and of the third; -1 where there is none.
     distances : (n, 3)
-        The default distance to each.
+        Between the outlines of the shape and each.
+    margins : (n,)
+        The logit of the first name against the second.
     misfits : (n,)
         At most 1 if the first fits.
     mirrored : (n,)
@@ -54,6 +55,7 @@ class Matches:
 
     examples: Ints
     distances: Floats
+    margins: Floats
     misfits: Floats
     mirrored: Bools
 
@@ -61,14 +63,22 @@ class Matches:
 class Library:
     """Examples of each name, and what they teach about telling the names apart.
 
+    Silhouettes are named by their outline. Where the examples are photos, look, colour and size count too.
+
     Parameters
     ----------
     upright : bool, default False
         Allow only small rotations and no mirroring, as for characters.
     method : str, default "elastic"
-        What picks the name; or ``correlation``, ``planes``, ``bubbles``, ``perceptron`` or ``slits``.
+        What picks the name. ``outline`` is the same but takes photos for silhouettes. The others are
+        ``correlation``, ``planes``, ``bubbles``, ``perceptron`` and ``slits``.
     shortlist : int, default 24
-        How many examples each shape is matched with exactly.
+        How many examples each outline is matched with exactly.
+
+    Attributes
+    ----------
+    notes : list of str
+        What a user should be told, such as that the pretrained weights are missing.
 
     Examples
     --------
@@ -85,21 +95,20 @@ class Library:
         method: str = DEFAULT_METHOD,
         shortlist: int = SHORTLIST,
     ) -> None:
-        if method not in METHODS:
-            raise UsageError(f"no naming method {method!r}; there are: {', '.join(METHODS)}")
+        self._kinds, self._labels = np.unique(examples.names, return_inverse=True)
+        labels = self._labels
+        photos = uses_photos(method) and bool(np.bincount(labels, examples.features.photographed).all())
+        examples = examples.with_usable_look() if photos else examples
         self.examples, self.upright, self.method = examples, upright, method
-        labels = np.unique(examples.names, return_inverse=True)[1]
-        self._costs = None if method == DEFAULT_METHOD else _FITS[method](examples.outlines, labels, upright)
-        self._index = Index(
-            Descriptors.of(examples.outlines, upright), examples.looks, labels, max(shortlist, 2)
-        )
-        self._rigid = Rigid.of(examples.outlines)
-        self._has_tones = bool(np.isfinite(examples.looks).all())
-        self._weights = np.r_[WEIGHTS, [_PHOTO_WEIGHT * self._has_tones] * len(LOOKS)]
-        self._twins = np.zeros((len(self), len(LOOKS)), bool)
-        self._limits = Limits.learn(np.empty(0), np.empty(0), labels[:0], labels.max() + 1)
-        if len(self) > 1:
-            self._learn()
+        self._sizes, self._frames = Sizes.of(examples.features, labels), examples.features.frames
+        features = self._rescaled(replace(examples.features, crops=None), None)[0]
+        self._by_outline = OutlineRanker(features, labels, upright, max(shortlist, 2))
+        described = self._by_outline.index.descriptors
+        self._by_photo = PhotoRanker(features, labels, described, method) if photos else None
+        self._scores = _FITS[method](examples.outlines, labels, upright) if method in _FITS else None
+        by_look = self._by_photo is not None and self._by_photo.by_look
+        self.notes = [NO_WEIGHTS] * (photos and not by_look)
+        self.extractor = Extractor(self._by_outline.has_tones, photos, int(by_look), examples.upright_crops)
 
     @classmethod
     def from_shapes(
@@ -110,7 +119,7 @@ class Library:
         method: str = DEFAULT_METHOD,
     ) -> Self:
         """A library of shapes, with a name for each."""
-        return cls(Examples.from_shapes(shapes, names), upright, method)
+        return cls(Examples.from_shapes(shapes, names, upright, uses_photos(method)), upright, method)
 
     def __len__(self) -> int:
         return len(self.names)
@@ -123,13 +132,19 @@ class Library:
     @property
     def weights(self) -> dict[str, float]:
         """How much each cue counts in choosing a name."""
-        return dict(zip(CUES + LOOKS, self._weights.tolist(), strict=True))
+        return (self._by_photo or self._by_outline).weights
 
     def as_upright(self) -> "Library":
         return Library(self.examples, True, self.method)
 
-    def name(self, items: Objects | Sequence[Shape]) -> dict[str, Array]:
+    def name(self, items: Items, *, zoom: float | None = None) -> dict[str, Array]:
         """Name shapes, or the objects of a picture.
+
+        Parameters
+        ----------
+        zoom : float, optional
+            How many times larger things are in their picture than in the examples; NaN lets size not
+            count. By default it follows from the two scales, and is 1 unless both are known.
 
         Returns
         -------
@@ -137,8 +152,27 @@ class Library:
             ``name`` is the best even for a stranger; ``distance`` is to its nearest example; ``known``
             says whether that fits; ``runner_up`` is the next name, and ``mirrored`` marks a wrong hand.
         """
-        outlines = outlines_of(items)
-        return self.columns(self.match(outlines, looks_of(items, outlines, tones=self._has_tones)))
+        return self.columns(self.match(self.extractor(items), zoom=zoom))
+
+    def name_together(self, items: Items, reference: str) -> tuple[dict[str, Array], float]:
+        """Name all the objects of one picture, which should include one of the name ``reference``.
+
+        The reference gives the zoom, and the zoom tells the reference from its larger or smaller twins,
+        so the two are solved together. Returns the columns of ``name``, and the zoom.
+        """
+        if reference not in self._kinds:
+            raise UsageError(f"the reference {reference!r} is not among the names: {', '.join(self._kinds)}")
+        features, zoom = self.extractor(items), np.nan
+        if len(features):
+
+            def block(rows: Ints) -> tuple[Ints, Floats]:
+                part = features.take(rows).resized(np.nan)
+                return self._rank(Descriptors.of(part.outlines, self.upright), part, _RANKS_FOR_ZOOM)[:2]
+
+            examples, costs = map(np.concatenate, zip(*imap(block, _blocks(len(features))), strict=True))
+            label = int(np.searchsorted(self._kinds, reference))
+            zoom = self._sizes.solve_zoom(features.tones[:, 0], self._labels[examples], costs, label)
+        return self.columns(self.match(features, zoom=zoom, reference=reference)), zoom
 
     def columns(self, matches: Matches) -> dict[str, Array]:
         """The columns of ``name`` from the result of ``match``."""
@@ -153,25 +187,34 @@ class Library:
 
     def misfit(self, outlines: Outlines) -> Floats:
         """At most 1 for a shape that some example fits, and well above for two joined or for half of one."""
-        return self.match(outlines, looks_of([], outlines)).misfits
+        return self.match(Features.of_outlines(outlines)).misfits
 
     def match(
-        self, outlines: Outlines, looks: Floats, progress: Callable[[int], None] | None = None
+        self,
+        features: Features,
+        progress: Callable[[int], None] | None = None,
+        *,
+        zoom: float | None = None,
+        reference: str = "",
     ) -> Matches:
-        """Find the best names' examples. ``progress`` is called with the size of each block that is done."""
+        """Find the best names' examples. ``progress`` is called with the size of each block that is done.
 
-        def block(start: int) -> tuple[Array, ...]:
-            stop = min(start + _BLOCK, len(outlines))
-            return self._match(outlines.part(start, stop), looks[start:stop])
-
+        The ``features`` come from ``self.extractor``. Objects named ``reference`` may have any size:
+        where they disagree the picture's scale is in doubt, and calibration must see that.
+        """
+        features, scaled = self._rescaled(features, zoom)
         parts: list[tuple[Array, ...]] = [
-            (np.empty((0, _RANKS), int), np.empty((0, _RANKS)), np.empty(0), np.empty(0, bool))
+            (np.empty((0, _RANKS), int), np.empty((0, _RANKS)), np.empty(0), np.empty(0), np.empty(0, bool))
         ]
-        for part in imap(block, range(0, len(outlines), _BLOCK)):
+        for part in imap(lambda rows: self._match(features.take(rows)), _blocks(len(features))):
             parts.append(part)
             if progress:
                 progress(len(part[0]))
-        return Matches(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+        matches = Matches(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+        best = matches.examples[:, 0]
+        wrong = self._sizes.mismatched(features.tones[:, 0], self._labels[best])
+        wrong &= scaled & (self.names[best] != reference)
+        return replace(matches, misfits=np.maximum(matches.misfits, _WRONG_SIZE * wrong))
 
     def to_arrays(self) -> dict[str, Any]:
         return {**self.examples.to_arrays(), "upright": self.upright, "method": self.method}
@@ -183,79 +226,57 @@ class Library:
             raise InputError("the examples lack their method, or whether they stand upright")
         return cls(Examples.from_arrays(stored), upright, method)
 
-    def _learn(self) -> None:
-        """Match each example with the others, for the weights, the limits and the twins."""
-        index, rows = self._index, np.arange(len(self))
-        parts = imap(lambda at: index.neighbours(rows[at : at + _BLOCK], self._weights), rows[::_BLOCK])
-        examples, levels = (np.concatenate(part) for part in zip(*parts, strict=True))
-        alike, distances = index.labels[examples] == index.labels[:, None], fuse(levels[..., : len(CUES)])
-        self._weights = learn_weights(levels, alike, self._weights)
+    def _rescaled(self, features: Features, zoom: float | None) -> tuple[Features, Bools]:
+        """With sizes in the examples' pixels; and for which rows that is more than a guess."""
+        zooms = self._sizes.zooms(features) if zoom is None else np.full(len(features), zoom)
+        scaled = np.isfinite(zooms)
+        return features.resized(1 / (np.where(scaled, zooms, 1) if zoom is None else zooms)), scaled
 
-        own, other = np.where(alike, distances, np.inf), np.where(alike, np.inf, distances)
-        pairs = np.c_[rows, examples[rows, own.argmin(axis=1)]][alike.any(axis=1)]
-        holes = hole_differences(index.descriptors, index.descriptors, pairs)
-        nearest, labels = own.min(axis=1)[pairs[:, 0]], index.labels[pairs[:, 0]]
-        self._limits = Limits.learn(nearest, holes, labels, index.labels.max() + 1)
+    def _rank(self, shapes: Descriptors, features: Features, ranks: int) -> Ranking:
+        rows = np.flatnonzero(features.photographed & (self._by_photo is not None))
+        if len(rows) < len(features) or (self._scores and not self.extractor.views):
+            scores = None if self._scores is None else self._scores(features.outlines)
+            ranking = self._by_outline.rank(shapes, features.tones, ranks, scores)
+        else:
+            ranking = Ranking.empty(len(features), ranks)
+        if self._by_photo is not None and len(rows) and (self.extractor.views or not self._scores):
+            photos = self._by_photo.rank(shapes, rows, features.take(rows), ranks)
+            for column, values in zip(ranking, photos, strict=True):
+                column[rows] = values
+        return ranking
 
-        row, place = np.nonzero(other < np.minimum(_TWIN_DISTANCE, own.min(axis=1, keepdims=True) + 0.03))
-        self._mark_twins(np.c_[row, examples[row, place]])
-
-    def _mark_twins(self, pairs: Ints) -> None:
-        """Among pairs with two names, find those of one shape, such as an M4 and an M6 washer."""
-        index = self._index
-        pairs = pairs[hole_differences(index.descriptors, index.descriptors, pairs) < _TWIN_HOLES]
-        a, b = pairs[self._rigid.misfits(self._rigid, pairs, self.upright)[0] < _TWIN_MISFIT].T
-        # The two must differ by far more than the examples of either name do among themselves.
-        fellows = np.unique(index.labels, return_index=True)[1][index.labels]
-        within = np.zeros((index.labels.max() + 1, len(LOOKS)))
-        np.fmax.at(within, index.labels, look_gaps(index.looks, index.looks[fellows]))
-        least = 0.25 + 5 * np.maximum(within[index.labels[a]], within[index.labels[b]])
-        np.logical_or.at(self._twins, a, look_gaps(index.looks[a], index.looks[b]) > least)
-
-    def _match(self, outlines: Outlines, looks: Floats) -> tuple[Array, Array, Array, Array]:
-        shapes, parts = Descriptors.of(outlines, self.upright), Rigid.of(outlines)
-        rows: Ints = np.arange(len(outlines))
-        examples, distances = self._rank(shapes, outlines, looks)
-        rigid, mirrored = parts.misfits(self._rigid, np.c_[rows, examples[:, 0]], self.upright)
-        own = self._index.descriptors
-        holes = hole_differences(shapes, own, np.c_[rows, examples[:, 0]])
-        plain = (own.contours.leniency[examples[:, 0]] > 0.95) & (shapes.drawn < 0.5)
-        misfits = self._limits.misfits(
-            self._index.labels[examples[:, 0]], distances[:, 0], holes, rigid, plain
-        )
-        for rank in range(1, _RANKS if self._costs is None else 0):
+    def _match(self, features: Features) -> tuple[Array, ...]:
+        shapes, parts = Descriptors.of(features.outlines, self.upright), Rigid.of(features.outlines)
+        rows: Ints = np.arange(len(features))
+        examples, costs, distances, novelty = self._rank(shapes, features, _RANKS)
+        ranker, best = self._by_outline, examples[:, 0]
+        rigid, mirrored = parts.misfits(ranker.rigid, np.c_[rows, best], self.upright)
+        own = ranker.index.descriptors
+        holes = hole_differences(shapes, own, np.c_[rows, best])
+        plain = (own.contours.leniency[best] > 0.95) & (shapes.drawn < 0.5)
+        misfits = ranker.limits.misfits(self._labels[best], distances[:, 0], holes, rigid, plain)
+        by_photo = np.isfinite(novelty[:, 0])
+        misfits *= ~(by_photo & (features.frames | self._frames[best]))  # A frame is no outline.
+        joined = ranker.limits.with_photos(self._labels[best], misfits, novelty[:, 0], plain)
+        misfits = np.where(by_photo, joined, misfits)
+        for rank in range(1, _RANKS if self._scores is None else 0):
             # Damage can make a part look more like another; but that one will not lie over it.
-            rows = np.flatnonzero((misfits > 1) & (examples[:, rank] >= 0))
-            rigid, flipped = parts.misfits(self._rigid, np.c_[rows, examples[rows, rank]], self.upright)
+            rows = np.flatnonzero((misfits > 1) & (examples[:, rank] >= 0) & ~by_photo)
+            rigid, flipped = parts.misfits(ranker.rigid, np.c_[rows, examples[rows, rank]], self.upright)
             fits = rigid <= 1
             rows = rows[fits]
             misfits[rows], mirrored[rows] = rigid[fits], flipped[fits]
-            for table in examples, distances:
+            for table in examples, costs, distances:
                 table[rows, : rank + 1] = np.roll(table[rows, : rank + 1], 1, axis=1)
-        return examples, distances, misfits, mirrored
+        return examples, distances, costs[:, 1] - costs[:, 0], misfits, mirrored
 
-    def _rank(self, shapes: Descriptors, outlines: Outlines, looks: Floats) -> tuple[Ints, Floats]:
-        """The nearest example of each of the best names, and the default distance to it."""
-        rows = np.arange(len(shapes))
-        scores = None if self._costs is None else self._costs(outlines)
-        wanted = None if scores is None else scores.argmin(axis=1)
-        examples, levels = self._index.search(shapes, looks, self._weights, wanted)
-        labels, costs = self._index.labels[examples], np.einsum("nkc,c->nk", levels, self._weights)
-        first, unlike = costs.argmin(axis=1), levels[..., len(CUES) :]
-        twins = self._twins[examples] & self._twins[examples[rows, first], None]
-        costs += _TWIN_WEIGHT * (twins * (unlike - unlike[rows, first, None])).sum(axis=2)
-        same = labels[:, :, None] == labels[:, None]
-        if scores is None:
-            # A second example nearly as close speaks for its name; more would favour the largest name.
-            votes = (same * np.exp(10 * (costs[:, :, None] - costs[:, None]).clip(max=0))).sum(axis=2)
-            order = costs - np.log(votes.clip(max=2)) / 10
-        else:
-            order = np.take_along_axis(scores, labels, axis=1).astype(float)
-        best, distances = np.full((len(rows), _RANKS), -1), np.full((len(rows), _RANKS), np.nan)
-        for rank in range(_RANKS):
-            fellows = same[rows, order.argmin(axis=1)]
-            place, left = np.where(fellows, costs, np.inf).argmin(axis=1), np.isfinite(order).any(axis=1)
-            best[left, rank] = examples[rows, place][left]
-            distances[left, rank] = fuse(levels[rows, place, : len(CUES)])[left]
-            order[fellows] = np.inf
-        return best, distances
+
+def uses_photos(method: str) -> bool:
+    """Whether a method makes more of a photo than its outline. Raises UsageError if there is no such."""
+    if method not in METHODS:
+        raise UsageError(f"no naming method {method!r}; there are: {', '.join(METHODS)}")
+    return method == DEFAULT_METHOD or method in methods.LOOK_METHODS
+
+
+def _blocks(count: int) -> list[Ints]:
+    return [np.arange(start, min(start + _BLOCK, count)) for start in range(0, count, _BLOCK)]

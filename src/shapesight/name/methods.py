@@ -78,12 +78,16 @@ class _Fitted:
 
 
 def _fit_planes(examples: Outlines, labels: Ints, upright: bool, *, bubbles: bool = False) -> Costs:
+    describe = partial(properties, upright=upright)
+    return _Fitted(describe, _planes(describe(examples), labels, bubbles), labels.max() + 1)
+
+
+def _planes(vectors: Floats, labels: Ints, bubbles: bool) -> Callable[[Floats], Floats]:
     from shapesight.learn.bubbles import BubblesClassifier
     from shapesight.learn.planes import PlanesClassifier
 
-    describe = partial(properties, upright=upright)
     classifier = (BubblesClassifier if bubbles else PlanesClassifier)(spare_planes=2000)
-    return _Fitted(describe, classifier.fit(describe(examples), labels).class_distances, labels.max() + 1)
+    return classifier.fit(vectors, labels).class_distances
 
 
 def _fit_perceptron(examples: Outlines, labels: Ints, upright: bool) -> Costs:
@@ -124,3 +128,19 @@ METHODS: dict[str, Method] = {
     "perceptron": _fit_perceptron,
     "slits": _fit_slits,
 }
+
+LOOK_METHODS = "planes", "bubbles", "perceptron"
+"""These take the embeddings of photos in the place of their outlines."""
+
+
+def fit_to_looks(method: str, looks: Floats, labels: Ints) -> Callable[[Floats], Floats]:
+    """One of ``LOOK_METHODS``, fitted to the examples' embeddings. It gives (n, n_names) costs."""
+    if method != "perceptron":
+        return _planes(looks, labels, method == "bubbles")
+    from shapesight.learn.perceptron import PerceptronClassifier
+
+    return partial(_negated, PerceptronClassifier(8000).fit(looks, labels).responses)
+
+
+def _negated(responses: Callable[[Floats], Floats], looks: Floats) -> Floats:
+    return -responses(looks)

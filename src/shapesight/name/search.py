@@ -7,7 +7,7 @@ import numpy as np
 from shapesight.core.types import Floats, Ints
 from shapesight.match.cues import CUES, Descriptors, cue_levels
 from shapesight.match.distance import all_pairs
-from shapesight.name.looks import look_levels
+from shapesight.name.tones import tone_levels
 
 SHORTLIST = 24
 _EDGES = np.array(["edge" in cue for cue in CUES], np.float32)
@@ -15,28 +15,28 @@ _EDGES = np.array(["edge" in cue for cue in CUES], np.float32)
 
 @dataclass(frozen=True, eq=False)
 class Index:
-    """Examples to search: their descriptors, their looks, and their names numbered from 0."""
+    """Examples to search: their descriptors, their sizes and tones, and their names numbered from 0."""
 
     descriptors: Descriptors
-    looks: Floats
+    tones: Floats
     labels: Ints
     shortlist: int = SHORTLIST
 
     def search(
-        self, shapes: Descriptors, looks: Floats, weights: Floats, wanted: Ints | None = None
+        self, shapes: Descriptors, tones: Floats, weights: Floats, wanted: Ints | None = None
     ) -> tuple[Ints, Floats]:
-        """Each shape's (n, k) likely examples, and its (n, k, cues) levels to them, ``LOOKS`` last.
+        """Each shape's (n, k) likely examples, and its (n, k, cues) levels to them, ``TONE_CUES`` last.
 
         They include an example of the name ``wanted``, by default the likeliest, and one of another.
         """
-        return self._search(shapes, looks, np.arange(len(shapes)), weights, wanted)
+        return self._search(shapes, tones, np.arange(len(shapes)), weights, wanted)
 
     def neighbours(self, rows: Ints, weights: Floats) -> tuple[Ints, Floats]:
         """``search`` for some of the examples themselves, each leaving itself out."""
-        return self._search(self.descriptors, self.looks, rows, weights, self.labels[rows])
+        return self._search(self.descriptors, self.tones, rows, weights, self.labels[rows])
 
     def _search(
-        self, shapes: Descriptors, looks: Floats, rows: Ints, weights: Floats, wanted: Ints | None
+        self, shapes: Descriptors, tones: Floats, rows: Ints, weights: Floats, wanted: Ints | None
     ) -> tuple[Ints, Floats]:
         count, places = len(self.labels), np.arange(len(rows))
         own = shapes is self.descriptors
@@ -48,7 +48,7 @@ class Index:
                 guesses.shape
             )
             if weights[len(CUES) :].any():
-                guesses += look_levels(looks[rows, None], self.looks) @ weights[len(CUES) :]
+                guesses += tone_levels(tones[rows, None], self.tones) @ weights[len(CUES) :]
             # A slight bend upsets the summary of a many-lobed outline, so the edges alone get some places.
             edges = np.einsum("pc,c", rough, _EDGES).reshape(guesses.shape)
             by_edge = np.argpartition(edges, size // 4, axis=1)[:, : size // 4]
@@ -64,5 +64,5 @@ class Index:
         levels = cue_levels(shapes, self.descriptors, np.c_[np.repeat(rows, size), examples.ravel()])
         levels = levels.reshape(len(rows), size, len(CUES))
         return examples, np.concatenate(
-            [levels, look_levels(looks[rows, None], self.looks[examples])], axis=2
+            [levels, tone_levels(tones[rows, None], self.tones[examples])], axis=2
         )

@@ -4,11 +4,10 @@ import numpy as np
 
 from shapesight.core.types import Bools, Floats
 
-_SHARPNESS = 15.0  # Turns a difference in level into a logit, until the examples say otherwise.
 _FREEDOM = 0.7  # How far a weight's logarithm may stray from the default without good evidence.
 
 
-def learn_weights(levels: Floats, alike: Bools, defaults: Floats) -> Floats:
+def learn_weights(levels: Floats, alike: Bools, defaults: Floats, sharpness: float) -> Floats:
     """Weights under which each example is nearest to others of its own name.
 
     This is neighbourhood components analysis (Goldberger, Roweis, Hinton and Salakhutdinov) with one
@@ -22,6 +21,8 @@ def learn_weights(levels: Floats, alike: Bools, defaults: Floats) -> Floats:
         Whether the two have the same name.
     defaults : (cues,) array
         A cue whose weight is 0 stays unused. The result has the same mean level between alike examples.
+    sharpness
+        Turns a difference in weighted level into a logit.
     """
     telling = alike.any(axis=1) & ~alike.all(axis=1)
     if not telling.any():
@@ -29,7 +30,7 @@ def learn_weights(levels: Floats, alike: Bools, defaults: Floats) -> Floats:
     levels, alike = levels[telling].astype(np.float64), alike[telling]
     logs = np.zeros(len(defaults))
     for _ in range(15):
-        terms = levels * (_SHARPNESS * defaults * np.exp(logs))
+        terms = levels * (sharpness * defaults * np.exp(logs))
         costs = terms.sum(axis=2)
         probabilities, own_probabilities = _softmin(costs), _softmin(np.where(alike, costs, np.inf))
         spread = terms - np.einsum("nk,nkc->nc", probabilities, terms)[:, None]

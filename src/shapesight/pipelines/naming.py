@@ -1,40 +1,27 @@
-"""Naming and comparing files that hold one shape each."""
+"""Naming files that hold one shape each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from shapesight.core.errors import InputError, UsageError
-from shapesight.core.outlines import Outlines
-from shapesight.core.types import Array, Floats
-from shapesight.engine.batch import Batch
+from shapesight.core.types import Array
+from shapesight.engine.progress import Progress
+from shapesight.engine.resources import Resources
+from shapesight.engine.runner import Runner, run_into
 from shapesight.io.guards import PathLike
+from shapesight.io.outputs import output_files
 from shapesight.io.tables import write_table
-from shapesight.match.distance import check_size, distances
 from shapesight.model.file import load_model
-from shapesight.name.examples import Examples
-from shapesight.name.library import DEFAULT_METHOD, Library
-from shapesight.name.looks import looks_of
-from shapesight.pipelines.shapes import read_shape, shape_paths
-
-
-@dataclass(frozen=True, eq=False)
-class _Read:
-    """Some files' shapes without their pictures, so that any number fits in memory."""
-
-    paths: list[Path]
-    outlines: Outlines
-    looks: Floats
-
-    @property
-    def images(self) -> Array:
-        return np.array([str(path) for path in self.paths], object)
+from shapesight.name.examples import Examples, check_count, example_extractor
+from shapesight.name.library import DEFAULT_METHOD, Library, uses_photos
+from shapesight.pipelines.described import describe_files, read_sample, with_failures
+from shapesight.pipelines.shapes import report_beside, shape_paths
 
 
 def read_examples(
-    folder: PathLike, upright: bool = False, method: str = DEFAULT_METHOD, batch: Batch | None = None
+    folder: PathLike, upright: bool = False, method: str = DEFAULT_METHOD, progress: Progress | None = None
 ) -> Library:
     """Learn names from a folder that has a sub-folder for each name, and one example a file.
 
@@ -45,7 +32,7 @@ def read_examples(
     InputError
         If a name has no example, or an example cannot be read: shapes would then get wrong names.
     """
-    root = Path(folder)
+    root, progress = Path(folder), progress or Progress()
     if not root.is_dir():
         raise UsageError(f"{root}: the examples must be a folder, with a sub-folder for each name")
     paths = shape_paths(root)
@@ -53,80 +40,72 @@ def read_examples(
     for entry in sorted(root.iterdir()):
         if entry.is_dir() and entry.name[0] not in "._@" and entry.name not in names:
             raise InputError(f"{entry}: holds no example; add a picture or an outline, or remove the folder")
-    reader = Batch()
-    (batch or reader).begin("Learning the examples")
-    read = _read(paths, reader) if paths else None
-    if reader.failures or read is None:
-        raise InputError("\n".join(failure.message for failure in reader.failures))
-    return Library(Examples(read.outlines, np.array(names, object), read.looks), upright, method)
+    check_count(len(paths))
+    progress.begin("Learning the examples")
+    sample, runner = read_sample(paths) if uses_photos(method) else {}, Runner(Progress())
+    extract = example_extractor(list(sample.values()), len(paths), upright)
+    read = describe_files(paths, extract, runner, sample)
+    if read is None or runner.progress.failures:
+        raise InputError("\n".join(failure.message for failure in runner.progress.failures))
+    return _announced(
+        Library(Examples(read.features, np.array(names, object), upright), upright, method), progress
+    )
 
 
-def stored_library(path: PathLike, upright: bool = False, method: str | None = None) -> Library:
+def stored_library(
+    path: PathLike, upright: bool = False, method: str | None = None, progress: Progress | None = None
+) -> Library:
     """The examples in a model file. ``upright`` and ``method`` replace its own settings if given."""
     library = load_model(path).library
     if library is None:
         raise InputError(f"{path}: holds no examples; make a model with `shapesight teach DIR`")
     settings = library.upright or upright, method or library.method
-    return library if settings == (library.upright, library.method) else Library(library.examples, *settings)
+    if settings != (library.upright, library.method):
+        library = Library(library.examples, *settings)
+    return _announced(library, progress or Progress())
 
 
-def name_files(paths: Sequence[Path], library: Library, output: Path, batch: Batch) -> dict[str, Array]:
-    """Name the files' shapes, and write the table with its report beside it. Returns the table."""
+def name_files(
+    sources: Sequence[Path],
+    output: Path,
+    *,
+    examples: Path | None = None,
+    model: Path | None = None,
+    upright: bool = False,
+    method: str | None = None,
+    resources: Resources | None = None,
+    progress: Progress | None = None,
+) -> dict[str, Array]:
+    """Name the files' shapes, and write the table with its report beside it. Returns the named rows."""
     from shapesight.report.names import write_names_report
 
-    read = _read(paths, batch)
-    if read is None:
-        raise InputError("no shape could be read")
-    batch.begin("Naming", len(read.paths))
-    matches = library.match(read.outlines, read.looks, batch.advance)
-    columns = {"image": read.images, **library.columns(matches)}
-    write_table(output, columns)
-    write_names_report(output.with_suffix(".html"), read.outlines, library, matches, columns)
+    if (examples is None) == (model is None):
+        raise UsageError("give either --examples DIR or --model FILE")
+    page, paths = report_beside(output), shape_paths(sources, skip=output)
+    marks = {output: b"runner_up", page: b"<title>Named shapes"}
+    with run_into(output_files(marks, [*paths, *filter(None, [model])]), progress, resources) as (
+        runner,
+        out,
+    ):
+        if model is not None:
+            library = stored_library(model, upright, method, runner.progress)
+        elif examples is not None:
+            library = read_examples(examples, upright, method or DEFAULT_METHOD, runner.progress)
+        read = describe_files(paths, library.extractor, runner, thumbnails=True)
+        if read is None:
+            raise InputError("no shape could be read")
+        runner.progress.begin("Naming", len(read.paths))
+        matches = library.match(read.features, runner.progress.advance)
+        columns = {"image": read.images(out), **library.columns(matches)}
+        failed = read.failed(out)
+        write_table(out.path(output), with_failures(columns, failed))
+        write_names_report(
+            out.path(page), read.features.outlines, read.thumbnails, library, matches, columns, failed
+        )
     return columns
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """The settings of ``shapesight compare``. ``map_table`` is a file for each shape's cluster and place."""
-
-    upright: bool = False
-    rerank: bool = False
-    clusters: int | None = None
-    map_table: Path | None = None
-
-    def write(self, paths: Sequence[Path], output: Path, batch: Batch) -> dict[str, Array]:
-        """Write the distances between the files' shapes, and the report. Returns a row for each shape."""
-        from shapesight.match.survey import survey
-        from shapesight.report.collection import collection_columns, write_collection_report
-
-        check_size(len(paths), len(paths))
-        read = _read(paths, batch)
-        if read is None or len(read.paths) < 2:
-            raise InputError("comparing needs at least two shapes")
-        images = read.images.tolist()
-        batch.begin("Comparing", len(images) * (len(images) - 1) / 2)
-        table = distances(read.outlines, upright=self.upright, rerank=self.rerank, progress=batch.advance)
-        batch.begin("Writing")
-        write_table(output, {"image": images, **dict(zip(images, table.round(5), strict=True))})
-        overview = survey(table, self.clusters)
-        columns = collection_columns(images, table, overview)
-        if self.map_table:
-            write_table(self.map_table, columns)
-        write_collection_report(
-            output.with_suffix(".html"), read.outlines, table, overview, columns, self.upright
-        )
-        return columns
-
-
-def _read(paths: Sequence[Path], batch: Batch) -> _Read | None:
-    """None if no file could be read."""
-
-    def read(path: Path) -> tuple[Outlines, Floats]:
-        shape = read_shape(path)
-        return shape.outlines, looks_of([shape], shape.outlines)
-
-    done = list(batch.map("Reading shapes", read, paths))
-    if not done:
-        return None
-    outlines, looks = zip(*(result for _, result in done), strict=True)
-    return _Read([path for path, _ in done], Outlines.concat(outlines), np.concatenate(looks))
+def _announced(library: Library, progress: Progress) -> Library:
+    for note in library.notes:
+        progress.note(note)
+    return library

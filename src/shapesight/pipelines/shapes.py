@@ -51,6 +51,13 @@ def shape_paths(sources: PathLike | Iterable[PathLike], skip: PathLike | None = 
     return [entry.path for entry in find_inputs(sources, suffixes=SHAPE_SUFFIXES, skip=skip)]
 
 
+def report_beside(table: Path) -> Path:
+    """Where the report of a single table goes."""
+    if table.suffix.lower() == ".html":
+        raise UsageError(f"{table}: the output is the table, a CSV file; the report goes beside it")
+    return table.with_suffix(".html")
+
+
 def checked_inputs(
     sources: Sequence[Path], output: Path, others: Sequence[Path], mark: bytes, title: str
 ) -> list[Path]:
@@ -58,10 +65,9 @@ def checked_inputs(
 
     An earlier table holds ``mark`` and an earlier report has the ``title``. ``others`` are further inputs.
     """
-    if output.suffix.lower() == ".html":
-        raise UsageError(f"{output}: the output is the table, a CSV file; the report goes beside it")
+    page = report_beside(output)
     check_output_file(output, others, mark)
-    check_output_file(output.with_suffix(".html"), others, f"<title>{title}".encode())
+    check_output_file(page, others, f"<title>{title}".encode())
     # An earlier run's table may lie among the shapes, and is not an outline.
     return shape_paths(sources, skip=output)
 

@@ -51,7 +51,9 @@ def foreground_objects(picture: Picture) -> Objects | None:
     outlines = outline_runs(runs).outlines
     outlines = outlines.with_points(outlines.rings.values * 2**level)
     scores = {"score": np.full(len(runs), _stability(distance))}
-    objects = Objects(rasterise(outlines) if level else runs, outlines, scores, subpixel=True, picture=picture)
+    objects = Objects(
+        rasterise(outlines) if level else runs, outlines, scores, subpixel=True, picture=picture
+    )
     return objects.with_flag("border", border)
 
 

@@ -1,7 +1,7 @@
-"""Size, grey values and colour: what an object shows besides its shape.
+"""Size, grey values and colour in five numbers, which settle what outlines alone leave open.
 
-They mean something only where examples and objects share a scale and a light, and no file says whether
-they do. So a mismatch soon stops growing: under another scale or light every example is equally far.
+They mean something only where examples and objects share a scale and a light. So a mismatch soon stops
+growing: under another scale or light every example is equally far.
 """
 
 from collections.abc import Sequence
@@ -18,34 +18,34 @@ from shapesight.core.types import Floats
 from shapesight.geometry.intensity import measure_intensity
 from shapesight.geometry.pose import standard_poses
 
-LOOKS = "size", "tone"
+TONE_CUES = "size", "tone"
 STEPS = np.array([0.12, 0.35, 0.15, 0.04, 0.04])
 """A clear difference in log radius, log brightness, contrast, redness and blueness."""
 
 
-def looks_of(items: Objects | Sequence[Shape], outlines: Outlines, *, tones: bool = True) -> Floats:
-    """The five values of ``STEPS`` for each item. All but the first are NaN without a picture."""
-    looks = np.full((len(outlines), len(STEPS)), np.nan)
-    looks[:, 0] = np.log(abs(standard_poses(outlines, upright=True).axes))
-    if tones and isinstance(items, Objects):
+def size_and_tone(outlines: Outlines, items: Objects | Sequence[Shape] = ()) -> Floats:
+    """The five values of ``STEPS`` for each outline. All but the first need the picture of its item."""
+    values = np.full((len(outlines), len(STEPS)), np.nan)
+    values[:, 0] = np.log(abs(standard_poses(outlines, upright=True).axes))
+    if isinstance(items, Objects):
         if items.picture is not None:
-            looks[:, 1:] = _tones(items.runs, items.picture)
-    elif tones:
+            values[:, 1:] = _tones(items.runs, items.picture)
+    else:
         for row, shape in enumerate(items):
             if shape.picture is not None and len((runs := rasterise(shape.outlines)).values):
-                looks[row, 1:] = _tones(runs, shape.picture)
-    return looks
+                values[row, 1:] = _tones(runs, shape.picture)
+    return values
 
 
-def look_gaps(first: Floats, second: Floats) -> Floats:
-    """The squared difference in each of ``LOOKS``, in ``STEPS``, between rows that broadcast."""
+def tone_gaps(first: Floats, second: Floats) -> Floats:
+    """The squared difference in each of ``TONE_CUES``, in ``STEPS``, between rows that broadcast."""
     squares = ((first - second) / STEPS) ** 2
     return np.stack([squares[..., 0], squares[..., 1:].sum(axis=-1)], axis=-1)
 
 
-def look_levels(first: Floats, second: Floats) -> Floats:
-    """``look_gaps`` from 0 to 1. What is not known counts as 1."""
-    return np.nan_to_num(1 - 1 / (1 + look_gaps(first, second)), nan=1.0)
+def tone_levels(first: Floats, second: Floats) -> Floats:
+    """``tone_gaps`` from 0 to 1. What is not known counts as 1."""
+    return np.nan_to_num(1 - 1 / (1 + tone_gaps(first, second)), nan=1.0)
 
 
 def _tones(runs: Ragged, picture: Picture) -> Floats:

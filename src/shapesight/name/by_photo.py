@@ -1,0 +1,160 @@
+"""Ranking names by all that a photo shows, each cue weighted by how well it tells the examples apart."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from shapesight.core.pool import imap
+from shapesight.core.types import Floats, Ints
+from shapesight.match.cues import Descriptors, cue_levels, fuse
+from shapesight.name import methods
+from shapesight.name.appearance import COLOUR, RELATIVE_COLOUR
+from shapesight.name.features import Features
+from shapesight.name.prototypes import CUES, Prototypes, squared_gaps
+from shapesight.name.ranking import Ranking
+from shapesight.name.weights import learn_weights
+
+_WEIGHTS = np.array([12, 4, 0.7, 0.3, 0.5, 0.5, 0.3, 0.6, 0.4, 3.0])
+"""Of the prototypes' cues and then of the outline, until the examples say otherwise."""
+
+_SHARPNESS = 0.5  # The cues overlap, so their sum overstates the evidence.
+_NAMES, _PER_NAME = 8, 3  # Outlines are matched with the likest examples of the likeliest names.
+_OUTLINE_NOISE = 0.02
+_FOLDS, _MOST_HELD_OUT, _BLOCK = 3, 400, 64
+# Squared. A thing seldom lies farther from the nearest of several examples of its kind, or from a single one.
+_LOOK_GAP, _SINGLE_LOOK_GAP = 0.45, 0.55
+_COLOUR_GAP = np.array([1.0, 0.5, 0.25])
+
+
+class _Shortlist(NamedTuple):
+    """The likeliest names, as (n, names) arrays: the nearest example, its distance, and every cue's level."""
+
+    examples: Ints
+    distances: Floats
+    levels: Floats
+
+
+class PhotoRanker:
+    """Learns from the examples that are photos, which must include every name.
+
+    ``described`` are the outlines of all the examples.
+    """
+
+    def __init__(self, examples: Features, labels: Ints, described: Descriptors, method: str) -> None:
+        rows = np.flatnonzero(examples.photographed)
+        self._rows = rows[np.argsort(labels[rows], kind="stable")]
+        self._examples, self._labels, self._described = examples, labels, described
+        self._prototypes = self._fit(self._rows)
+        self._weights = _WEIGHTS * (["look" not in cue or self.by_look for cue in CUES] + [True])
+        self._classifier = None
+        if self._prototypes.looks is not None and method in methods.LOOK_METHODS:
+            looks = self._prototypes.looks[: len(rows)]
+            self._classifier = methods.fit_to_looks(method, looks, labels[self._rows])
+        self._look_limit, self._colour_limits = _SINGLE_LOOK_GAP, _COLOUR_GAP
+        self._learn()
+
+    @property
+    def by_look(self) -> bool:
+        return self._prototypes.looks is not None
+
+    @property
+    def weights(self) -> dict[str, float]:
+        return dict(zip((*CUES, "outline"), self._weights.tolist(), strict=True))
+
+    def rank(self, shapes: Descriptors, rows: Ints, objects: Features, ranks: int) -> Ranking:
+        """Rank the names for photographed ``objects``, whose outlines are these ``rows`` of ``shapes``."""
+        scores = None
+        if self._classifier and self._prototypes.whitening and objects.embeddings is not None:
+            scores = self._classifier(self._prototypes.whitening(objects.embeddings))
+        found = self._shortlist(self._prototypes, self._rows, shapes, rows, objects, scores)
+        costs = _SHARPNESS * found.levels @ self._weights
+        order = costs if scores is None else np.take_along_axis(scores, self._labels[found.examples], axis=1)
+        order = np.argsort(order, axis=1, kind="stable")[:, :ranks]
+        columns = found.examples, costs, found.distances, self._novelty(objects, found.examples)
+        ranking = Ranking.empty(len(objects), ranks)
+        for ranked, column in zip(ranking, columns, strict=True):
+            ranked[:, : order.shape[1]] = np.take_along_axis(column, order, axis=1)
+        return ranking
+
+    def _fit(self, rows: Ints) -> Prototypes:
+        return Prototypes.fit(self._examples.take(rows), self._labels[rows])
+
+    def _shortlist(
+        self,
+        prototypes: Prototypes,
+        taught: Ints,
+        shapes: Descriptors,
+        rows: Ints,
+        objects: Features,
+        scores: Floats | None = None,
+    ) -> _Shortlist:
+        """``taught`` are the examples that the ``prototypes`` were fitted to."""
+        levels, gaps = prototypes.levels(objects)
+        if gaps is None:
+            gaps = np.nan_to_num(abs(objects.tones[:, None] - self._examples.tones[taught])).sum(axis=2)
+        scores = levels @ self._weights[:-1] if scores is None else scores
+        names = np.argsort(scores, axis=1, kind="stable")[:, :_NAMES]
+        # Sorted by name and then by gap, each name's likest examples follow its start.
+        likest = np.argsort(self._labels[taught] + gaps / (gaps.max() + 1), axis=1, kind="stable")
+        places = prototypes.starts[names, None] + np.arange(_PER_NAME)
+        exists = places < np.r_[prototypes.starts[1:], len(taught)][names, None]
+        at = np.arange(len(objects))[:, None, None]
+        examples = taught[likest[at, np.where(exists, places, 0)]]
+        pairs = np.c_[np.broadcast_to(rows[at], exists.shape)[exists], examples[exists]]
+        distances = np.full(exists.shape, np.inf)
+        distances[exists] = fuse(cue_levels(shapes, self._described, pairs))
+        nearest = np.take_along_axis(examples, distances.argmin(axis=2, keepdims=True), axis=2)[..., 0]
+        least = distances.min(axis=2)
+        return _Shortlist(
+            nearest, least, np.dstack([levels[at[..., 0], names], np.log1p(least / _OUTLINE_NOISE)])
+        )
+
+    def _learn(self) -> None:
+        """Cross-validation: each example is named by the others, for the weights and the limits."""
+        labels, starts = self._labels[self._rows], self._prototypes.starts
+        has_fellows = np.bincount(labels)[labels] > 1
+        folds = np.where(has_fellows, (np.arange(len(labels)) - starts[labels]) % _FOLDS, -1)
+        tasks = []
+        for fold in np.unique(folds[has_fellows]):
+            taught, held = self._rows[folds != fold], self._rows[folds == fold]
+            held, prototypes = held[:: -(-len(held) // _MOST_HELD_OUT)], self._fit(taught)
+            tasks += [(prototypes, taught, held[at : at + _BLOCK]) for at in range(0, len(held), _BLOCK)]
+        if not tasks:
+            return
+
+        def held_out(task: tuple[Prototypes, Ints, Ints]) -> tuple[Floats, Floats, Floats, Floats]:
+            prototypes, taught, rows = task
+            objects, own = self._examples.take(rows), self._labels[rows, None]
+            found = self._shortlist(prototypes, taught, self._described, rows, objects)
+            look, colour = self._gaps(objects, own, prototypes, taught)
+            return found.levels, self._labels[found.examples] == own, look[:, 0], colour[:, 0]
+
+        levels, alike, look, colour = (
+            np.concatenate(part) for part in zip(*imap(held_out, tasks), strict=True)
+        )
+        levels -= levels.min(axis=(0, 1))
+        self._weights = learn_weights(levels, alike, self._weights, _SHARPNESS)
+        self._look_limit = max(_LOOK_GAP, 1.2 * float(np.quantile(look, 0.9)))
+        self._colour_limits = np.maximum(_COLOUR_GAP, 1.5 * np.quantile(colour, 0.9, axis=0))
+
+    def _novelty(self, objects: Features, examples: Ints) -> Floats:
+        look, colour = self._gaps(objects, self._labels[examples], self._prototypes, self._rows)
+        return np.maximum(look / self._look_limit, (colour / self._colour_limits).max(axis=2))
+
+    def _gaps(
+        self, objects: Features, names: Ints, prototypes: Prototypes, taught: Ints
+    ) -> tuple[Floats, Floats]:
+        """To each of the (n, k) names: the gap in look to its nearest example, and the three in colour.
+
+        Another light changes the colour itself, and another background the colour against it. Only
+        what neither explains counts.
+        """
+        assert objects.traits is not None
+        apart = abs(objects.traits[:, None] - prototypes.traits[names])
+        colour = np.nan_to_num(np.fmin(apart[..., COLOUR], apart[..., RELATIVE_COLOUR]))
+        if objects.embeddings is None or self._examples.embeddings is None:
+            return np.zeros(names.shape), colour
+        gaps = squared_gaps(
+            objects.embeddings.astype(np.float32), self._examples.embeddings[taught].astype(np.float32)
+        )
+        return np.take_along_axis(np.minimum.reduceat(gaps, prototypes.starts, axis=1), names, axis=1), colour
