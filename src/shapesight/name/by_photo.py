@@ -23,6 +23,7 @@ _OUTLINE_NOISE = 0.02
 _FOLDS, _MOST_HELD_OUT, _BLOCK = 3, 400, 64
 # Squared. A thing seldom lies farther from the nearest of several examples of its kind, or from a single one.
 _LOOK_GAP, _SINGLE_LOOK_GAP = 0.45, 0.55
+_UNSEEN_LOOK_GAP = 0.33  # Without the weights. It leaves the outline more of a say.
 _COLOUR_GAP = np.array([1.0, 0.5, 0.25])
 
 
@@ -153,7 +154,7 @@ class PhotoRanker:
         apart = abs(objects.traits[:, None] - prototypes.traits[names])
         colour = np.nan_to_num(np.fmin(apart[..., COLOUR], apart[..., RELATIVE_COLOUR]))
         if objects.embeddings is None or self._examples.embeddings is None:
-            return np.zeros(names.shape), colour
+            return np.full(names.shape, _UNSEEN_LOOK_GAP), colour
         gaps = squared_gaps(
             objects.embeddings.astype(np.float32), self._examples.embeddings[taught].astype(np.float32)
         )

@@ -17,7 +17,7 @@ _HOLES = 0.25  # A hole a third as wide as its part, against none.
 _PLAIN_GAPS = 2.5
 _NOISE = 0.06  # Two pictures of one part may be this far apart.
 _KEPT = 0.95
-_LIKE, _SLACK = 0.45, 1.1
+_SLACK = 1.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,5 +99,5 @@ class Limits:
         That allowance is not made for a made part, which is what a single ``plain`` example is taken for.
         """
         strict = np.where(np.isnan(self.distances[labels]), plain, self.made[labels])
-        lenient = np.cbrt(misfits**2 * np.maximum(novelty, _LIKE)) / _SLACK
+        lenient = np.cbrt(misfits * novelty**2) / _SLACK
         return np.maximum(novelty, np.where(strict, misfits, lenient))
