@@ -1,6 +1,7 @@
 """The one object of a picture: a silhouette, a drawing, or a photo of one thing."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,6 +26,14 @@ _OVERRULING, _EVIDENT = 0.65, 0.35  # SAM's scores that beat an unstable thresho
 _CRUMB = 0.01
 
 
+class _TwoTones(NamedTuple):
+    """The bright pixels; whether there are middle tones; and the pieces of a pale thing, such as plankton."""
+
+    bright: Bools
+    graded: bool
+    translucent: Ragged | None = None
+
+
 def single_shape(picture: Picture) -> Shape:
     """The shape that a picture shows. A texture, or a thing with no edge in sight, gives the whole frame.
 
@@ -40,12 +49,12 @@ def silhouette_shape(picture: Picture) -> Shape | None:
     if picture.alpha and valid is not None and valid[[0, -1]].mean() < 0.5:
         return replace(Shape.from_mask(valid, source=name), picture=picture)
     tones = _two_tones(values, valid, name)
-    if tones is None or _translucent(tones) is not None:
+    if tones is None or tones.translucent is not None:
         return None
-    rings = _rings(outline_runs(_foreground(tones if tones.dtype == bool else tones > 0.5)).outlines)
+    rings = _rings(outline_runs(_foreground(tones.bright)).outlines)
     tints = values.mean(axis=(0, 1)) if picture.channels > 1 else np.zeros(1)
     coloured = np.ptp(tints) > 0.002 * abs(tints).max()
-    return Shape(rings, picture if coloured else None, name, None if tones.dtype == bool else picture)
+    return Shape(rings, picture if coloured else None, name, picture if tones.graded else None)
 
 
 def _photographed(picture: Picture) -> tuple[Floats, ...]:
@@ -53,8 +62,8 @@ def _photographed(picture: Picture) -> tuple[Floats, ...]:
     from shapesight.pretrained.weights import SAM, available
 
     tones = _two_tones(*picture.window(picture.box), picture.name)
-    if tones is not None and (pieces := _translucent(tones)) is not None:
-        return _rings(outline_runs(pieces).outlines)
+    if tones is not None and tones.translucent is not None:
+        return _rings(outline_runs(tones.translucent).outlines)
     objects = foreground_objects(picture)
     if objects and objects["score"][0] >= _CLEAR:
         return _main_object(objects)
@@ -80,8 +89,8 @@ def _classic_objects(picture: Picture) -> Objects:
     return find_objects(picture, settings, detector=ClassicDetector())
 
 
-def _two_tones(values: Array, valid: Bools | None, name: str) -> Array | None:
-    """A picture whose middle tones lie along edges, from 0 to 1, or as bool if it has none; else None."""
+def _two_tones(values: Array, valid: Bools | None, name: str) -> _TwoTones | None:
+    """None unless the picture's middle tones are few enough to lie along edges."""
     image = values[..., 0] if values.shape[2] == 1 and values.dtype != bool else grey(values)
     seen = image if valid is None else image[valid]
     low, high = (float(seen.min()), float(seen.max())) if seen.size else (0.0, 0.0)
@@ -97,18 +106,19 @@ def _two_tones(values: Array, valid: Bools | None, name: str) -> Array | None:
     exact = np.count_nonzero(image <= low + margin / 8) + np.count_nonzero(image >= high - margin / 8)
     if middle > 3 * edge or exact <= image.size / 2:
         return None
-    return ((image - low) / (high - low)).astype(np.float32) if middle else bright
+    light = np.count_nonzero(bright)
+    if middle <= _PALE_SHARE * min(light, image.size - light):
+        return _TwoTones(bright, middle > 0)
+    tones = ((image - low) / (high - low)).astype(np.float32)
+    return _TwoTones(bright, True, _translucent(1 - tones if 2 * light > image.size else tones))
 
 
-def _translucent(tones: Array) -> Ragged | None:
-    """The pieces of a pale thing on a blank background, such as plankton; None if the tones are solid."""
-    if tones.dtype == bool:
-        return None
+def _translucent(ink: Floats) -> Ragged | None:
+    """The pieces of a thing whose ``ink``, from 0 to 1, is pale in places; None if it is solid."""
     from scipy.ndimage import maximum_filter
 
     from shapesight.filters.smoothing import smooth
 
-    ink = 1 - tones if np.median(tones) > 0.5 else tones
     if (maximum_filter(ink, 7)[ink > _FLAT] < _SOLID).mean() < _PALE_SHARE:
         return None
     pieces = connect(row_runs((smooth(ink, 1.0) > 0.7 * _FLAT) | (ink > 0.5))[0])
