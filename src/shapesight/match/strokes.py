@@ -81,7 +81,8 @@ class Strokes:
         turns = standard_poses(outlines, upright=upright).axes[:, None]
         dense, slopes = normalised(dense / turns), (directions * abs(turns) / turns) ** 2
         points = _spread_evenly(dense)
-        near = np.exp(-_squared_gaps(points, dense) / np.float32(2 * 0.07**2))
+        # The floor keeps out subnormal numbers, with which arithmetic is many times slower.
+        near = np.exp(np.maximum(-_squared_gaps(points, dense) / np.float32(2 * 0.07**2), -30))
         slopes = (near @ slopes[..., None].astype(np.complex64))[..., 0] / near.sum(axis=2)
         points = normalised(points)
         # A wide and a narrow hand meet part of the way before the match begins.

@@ -14,18 +14,43 @@ _RANKS = 4
 
 def bends(z: Array, reach: int) -> Floats:
     """The angle through which (n, count) complex outlines turn at each point, ``reach`` points each way."""
-    chords = (np.roll(z, -reach, axis=1) - z).astype(np.complex64)
-    turns = chords * np.roll(chords, reach, axis=1).conj()
-    # The offset keeps the tip of a hair, which turns right round, from changing its sign.
-    return np.arctan2(turns.imag - 1e-5 * turns.real.clip(max=0), turns.real.copy())
+    return _angles(_pseudo_bends(z, reach))
 
 
 def edge_texture(z: Array, reaches: tuple[int, ...]) -> Floats:
     """Quantiles of the bends at several reaches. They tell a toothed edge from a wavy or a smooth one."""
     places = (_QUANTILES * z.shape[1]).astype(int)
-    quantiles = np.concatenate([np.sort(bends(z, reach), axis=1)[:, places] for reach in reaches], axis=1)
+    quantiles = _angles(np.hstack([np.sort(_pseudo_bends(z, reach), axis=1)[:, places] for reach in reaches]))
     # Slight bends are compared by their difference, and sharp ones by their ratio.
     return np.arcsinh(10 * quantiles) / quantiles.shape[1]
+
+
+def _pseudo_bends(z: Array, reach: int) -> Floats:
+    """Numbers from -2 to 2 that sort as the ``bends`` do, and need no arc tangent."""
+    values = np.empty(z.shape, np.float32)
+    _fill_pseudo_bends(np.ascontiguousarray(z), reach, np.empty((2, z.shape[1] + reach), np.float32), values)
+    return values
+
+
+def _angles(pseudo: Floats) -> Floats:
+    sizes = abs(pseudo)
+    return np.arctan2(np.copysign(np.minimum(sizes, 2 - sizes), pseudo), 1 - sizes)
+
+
+@fast_kernel
+def _fill_pseudo_bends(z: Array, reach: int, chords: Floats, values: Floats) -> None:
+    count = z.shape[1]
+    xs, ys, next_xs, next_ys = chords[0], chords[1], chords[0, reach:], chords[1, reach:]
+    for row in range(len(z)):
+        for at in range(count + reach):
+            chord = z[row, at if at < count else at - count] - z[row, at - reach]
+            xs[at], ys[at] = chord.real, chord.imag
+        for at in range(count):
+            x = next_xs[at] * xs[at] + next_ys[at] * ys[at]
+            # The offset keeps the tip of a hair, which turns right round, from changing its sign.
+            y = next_ys[at] * xs[at] - next_xs[at] * ys[at] - np.float32(1e-5) * min(x, np.float32(0))
+            share = y / (abs(x) + abs(y) + np.float32(1e-30))
+            values[row, at] = share if x >= 0 else np.copysign(np.float32(2), y) - share
 
 
 def inner_layout(outlines: Outlines, outer: Array) -> Floats:
