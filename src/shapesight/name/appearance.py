@@ -23,6 +23,7 @@ GROUPS = np.repeat(np.eye(len(TRAITS)), [len(group) for group in TRAITS.values()
 """(traits, groups): sums each group's traits."""
 
 SIZE, GEOMETRY, COLOUR, RELATIVE_COLOUR = slice(0, 2), slice(0, 4), slice(4, 7), slice(7, 10)
+ELONGATION = 2
 EMBEDDING_LENGTH = 768
 
 _BLACK = 12  # Keeps the noise of a nearly black object from passing for colour.

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from shapesight.core.pool import imap
-from shapesight.core.types import Floats, Ints
+from shapesight.core.types import Bools, Floats, Ints
 from shapesight.match.cues import Descriptors, cue_levels, fuse
 from shapesight.name import methods
-from shapesight.name.appearance import COLOUR, RELATIVE_COLOUR
+from shapesight.name.appearance import COLOUR, ELONGATION, RELATIVE_COLOUR
 from shapesight.name.features import Features
 from shapesight.name.prototypes import CUES, Prototypes, squared_gaps
 from shapesight.name.ranking import Ranking
@@ -21,10 +21,13 @@ _SHARPNESS = 0.5  # The cues overlap, so their sum overstates the evidence.
 _NAMES, _PER_NAME = 8, 3  # Outlines are matched with the likest examples of the likeliest names.
 _OUTLINE_NOISE = 0.02
 _FOLDS, _MOST_HELD_OUT, _BLOCK = 3, 400, 64
-# Squared. A thing seldom lies farther from the nearest of several examples of its kind, or from a single one.
-_LOOK_GAP, _SINGLE_LOOK_GAP = 0.45, 0.55
+
+# How far a thing may lie from the examples of its kind, unless they show more: in look (squared), in
+# elongation, and in the three of colour. A single example leaves more open.
+_LIMITS = np.array([0.45, 0.35, 1.0, 0.5, 0.25])
+_SINGLE_LIMITS = np.array([0.55, 0.7, 1.0, 0.5, 0.25])
+_ALLOWANCES = np.array([1.2, 2, 1.5, 1.5, 1.5])  # Times the gap that nine in ten examples keep to.
 _UNSEEN_LOOK_GAP = 0.33  # Without the weights. It leaves the outline more of a say.
-_COLOUR_GAP = np.array([1.0, 0.5, 0.25])
 
 
 class _Shortlist(NamedTuple):
@@ -51,7 +54,7 @@ class PhotoRanker:
         if self._prototypes.looks is not None and method in methods.LOOK_METHODS:
             looks = self._prototypes.looks[: len(rows)]
             self._classifier = methods.fit_to_looks(method, looks, labels[self._rows])
-        self._look_limit, self._colour_limits = _SINGLE_LOOK_GAP, _COLOUR_GAP
+        self._limits = _SINGLE_LIMITS
         self._learn()
 
     @property
@@ -71,7 +74,8 @@ class PhotoRanker:
         costs = _SHARPNESS * found.levels @ self._weights
         order = costs if scores is None else np.take_along_axis(scores, self._labels[found.examples], axis=1)
         order = np.argsort(order, axis=1, kind="stable")[:, :ranks]
-        columns = found.examples, costs, found.distances, self._novelty(objects, found.examples)
+        gaps = self._gaps(objects, self._labels[found.examples], self._prototypes, self._rows)
+        columns = found.examples, costs, found.distances, (gaps / self._limits).max(axis=2)
         ranking = Ranking.empty(len(objects), ranks)
         for ranked, column in zip(ranking, columns, strict=True):
             ranked[:, : order.shape[1]] = np.take_along_axis(column, order, axis=1)
@@ -123,39 +127,29 @@ class PhotoRanker:
         if not tasks:
             return
 
-        def held_out(task: tuple[Prototypes, Ints, Ints]) -> tuple[Floats, Floats, Floats, Floats]:
+        def held_out(task: tuple[Prototypes, Ints, Ints]) -> tuple[Floats, Bools, Floats]:
             prototypes, taught, rows = task
             objects, own = self._examples.take(rows), self._labels[rows, None]
             found = self._shortlist(prototypes, taught, self._described, rows, objects)
-            look, colour = self._gaps(objects, own, prototypes, taught)
-            return found.levels, self._labels[found.examples] == own, look[:, 0], colour[:, 0]
+            gaps = self._gaps(objects, own, prototypes, taught)[:, 0]
+            return found.levels, self._labels[found.examples] == own, gaps
 
-        levels, alike, look, colour = (
-            np.concatenate(part) for part in zip(*imap(held_out, tasks), strict=True)
-        )
+        levels, alike, gaps = map(np.concatenate, zip(*imap(held_out, tasks), strict=True))
         levels -= levels.min(axis=(0, 1))
         self._weights = learn_weights(levels, alike, self._weights, _SHARPNESS)
-        self._look_limit = max(_LOOK_GAP, 1.2 * float(np.quantile(look, 0.9)))
-        self._colour_limits = np.maximum(_COLOUR_GAP, 1.5 * np.quantile(colour, 0.9, axis=0))
+        self._limits = np.maximum(_LIMITS, _ALLOWANCES * np.quantile(gaps, 0.9, axis=0))
 
-    def _novelty(self, objects: Features, examples: Ints) -> Floats:
-        look, colour = self._gaps(objects, self._labels[examples], self._prototypes, self._rows)
-        return np.maximum(look / self._look_limit, (colour / self._colour_limits).max(axis=2))
-
-    def _gaps(
-        self, objects: Features, names: Ints, prototypes: Prototypes, taught: Ints
-    ) -> tuple[Floats, Floats]:
-        """To each of the (n, k) names: the gap in look to its nearest example, and the three in colour.
+    def _gaps(self, objects: Features, names: Ints, prototypes: Prototypes, taught: Ints) -> Floats:
+        """The gaps of ``_LIMITS`` to each of the (n, k) names, along a last axis.
 
         Another light changes the colour itself, and another background the colour against it. Only
         what neither explains counts.
         """
         assert objects.traits is not None
         apart = abs(objects.traits[:, None] - prototypes.traits[names])
-        colour = np.nan_to_num(np.fmin(apart[..., COLOUR], apart[..., RELATIVE_COLOUR]))
-        if objects.embeddings is None or self._examples.embeddings is None:
-            return np.full(names.shape, _UNSEEN_LOOK_GAP), colour
-        gaps = squared_gaps(
-            objects.embeddings.astype(np.float32), self._examples.embeddings[taught].astype(np.float32)
-        )
-        return np.take_along_axis(np.minimum.reduceat(gaps, prototypes.starts, axis=1), names, axis=1), colour
+        colour = np.fmin(apart[..., COLOUR], apart[..., RELATIVE_COLOUR])
+        look = np.full(names.shape, _UNSEEN_LOOK_GAP)
+        if objects.embeddings is not None and self._examples.embeddings is not None:
+            gaps = squared_gaps(objects.embeddings, self._examples.embeddings[taught])
+            look = np.take_along_axis(np.minimum.reduceat(gaps, prototypes.starts, axis=1), names, axis=1)
+        return np.nan_to_num(np.dstack([look, apart[..., ELONGATION], colour]))

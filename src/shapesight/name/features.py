@@ -75,7 +75,7 @@ class Features:
     @property
     def frames(self) -> Bools:
         """Which photos have no outline but their frame."""
-        return self.photographed if self.traits is None else self.photographed & np.isnan(self.traits[:, 2])
+        return self.photographed & (self.traits is None or np.isnan(self.traits[:, appearance.ELONGATION]))
 
     def take(self, rows: Ints) -> "Features":
         return Features(self.outlines.take(rows), **{key: each[rows] for key, each in self._arrays().items()})

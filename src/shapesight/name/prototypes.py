@@ -108,4 +108,5 @@ def trait_costs(differences: Floats, spreads: Floats) -> Floats:
 
 def squared_gaps(first: Floats, second: Floats) -> Floats:
     """Between every row of one and every row of the other."""
+    first, second = np.asarray(first, np.float32), np.asarray(second, np.float32)
     return ((first**2).sum(axis=1)[:, None] + (second**2).sum(axis=1) - 2 * first @ second.T).clip(0)
