@@ -113,11 +113,17 @@ def _covered(canvas: Canvas, boxes: list[Box]) -> Bools:
 
 
 def _rare_inks(canvas: Canvas, shown: Bools, is_figure: bool) -> list[int]:
-    """The inks that may be marks. Where a bar shows that the picture was drawn on, they may be commoner."""
-    most = (3 if is_figure else 1) * _RARE * shown.size / 2
-    inks = ink_numbers(canvas.overview[:, ::2], _SAME) * shown[::2]
-    counts = {ink: np.count_nonzero(inks == ink) for ink in range(1, 2 ** len(canvas.overview) + 1)}
-    return [ink for ink, count in counts.items() if 2 <= count <= most]
+    """The inks that may be marks: scarce, and mostly near the top and the bottom.
+
+    Where a bar shows that the picture was drawn on, any ink that is not very common may be.
+    """
+    inks = (ink_numbers(canvas.overview[:, ::2], _SAME) * shown[::2])[shown[::2].any(axis=1)]
+    depth, rare = int(_MARGIN * len(inks)), []
+    for ink in range(1, 2 ** len(canvas.overview) + 1):
+        count, middle = (np.count_nonzero(part == ink) for part in (inks, inks[depth : len(inks) - depth]))
+        if 2 <= count <= _RARE * inks.size * (3 if is_figure else 1) and (is_figure or middle <= 0.4 * count):
+            rare.append(ink)
+    return rare
 
 
 def _margin_text(canvas: Canvas, ink: int, shown: Bools) -> list[TextLine]:
