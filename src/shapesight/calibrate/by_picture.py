@@ -46,6 +46,8 @@ def read_picture_values(
     try:
         table = read_table(path, ["image", key], aliases=_IMAGE_ALIASES | dict.fromkeys(aliases, key))
         names, cells = table.text("image"), table.text(key)
+        if not len(table):
+            raise InputError(f"{path}: has no rows below its header")
         for index in range(len(table)):
             if not (names[index] and cells[index]):
                 raise table.error(index, f"needs both an image and its {key}")

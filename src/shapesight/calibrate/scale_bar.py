@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
 from shapesight.calibrate.bars import Bar
 from shapesight.calibrate.burnt_in import BurntIn, is_bare_bar
@@ -46,8 +46,7 @@ class ScaleBar:
     @property
     def unit(self) -> str:
         """The one length's, or that of the table's first row."""
-        rows = self.table.rows if self.table else ()
-        return self.length.unit if self.length else rows[0][1].unit if rows else "um"
+        return self.table.rows[0][1].unit if self.table else cast(Length, self.length).unit
 
     def for_pictures(self, paths: list[Path]) -> Self:
         """With the table's rows matched to these files, all at once, so that a vague row is noticed."""

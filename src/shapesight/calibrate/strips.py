@@ -7,7 +7,7 @@ from shapesight.calibrate.text import text_lines
 from shapesight.core.types import Box, Floats
 
 _DEEPEST, _SHALLOWEST = 0.3, 8  # A share of the height, and pixels.
-_FLAT = 0.015  # A drawn background has no noise, but for that of compression.
+_NOISELESS, _FLAT = 0.002, 0.015  # A drawn background has no noise, but for that of compression.
 _RULE = 5  # The thickest line of a strip's frame.
 _LEAST_GLYPHS = 6
 
@@ -28,10 +28,9 @@ def _depth(planes: Floats) -> int:
     if planes.shape[1] < 2 * _SHALLOWEST:
         return 0
     first = planes[:, : max(_SHALLOWEST, planes.shape[1] // 12)]
-    colour = np.median(first, axis=(1, 2))
-    if (likeness(first, colour) > 1 - _FLAT).mean() < 0.4:
+    if np.mean(abs(np.diff(first[0], axis=1)) < _NOISELESS) < 0.35:
         return 0
-    near = likeness(planes, colour)
+    near = likeness(planes, np.median(first, axis=(1, 2)))
     shares = (near > 1 - _FLAT).mean(axis=1)
     ruled = ((near < 0.7).mean(axis=1) > 0.97) & (np.ptp(planes, axis=2).max(axis=0) < 0.15)
     # Rows of text may hold little background, but never for long.
