@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scanning import blocks, save, table
 from scipy import stats
 from tabled import tabled
 
@@ -10,6 +11,7 @@ from shapesight.core.errors import UsageError
 from shapesight.core.picture import Picture
 from shapesight.core.scale import Scale
 from shapesight.io.inputs import Input
+from shapesight.pipelines.scan.run import scan, scan_files
 from shapesight.summary.counting import Frame
 from shapesight.summary.distribution import EXACT, Distribution
 from shapesight.summary.groups import groups_of
@@ -135,3 +137,19 @@ def test_a_table_gives_groups_and_must_cover_every_picture(tmp_path):
         groups_of(entries("a/1.png", "3.png"), table)
     with pytest.raises(UsageError, match="could be"):
         groups_of(entries("a/2.png", "b/2.png"), table)
+
+
+def test_the_library_and_the_files_give_one_summary(tmp_path):
+    save(tmp_path / "in/a/1.png", blocks((0, 10, 20, 30), (50, 50, 90, 60), (100, 20, 110, 30)))
+    save(tmp_path / "in/a/2.png", blocks())
+    save(tmp_path / "in/b/1.png", blocks((50, 50, 70, 70)))
+    scan_files(tmp_path / "in", tmp_path / "out", pixel_size="2mm", report=False)
+    written, found = (
+        table(tmp_path / "out", "summary.csv"),
+        summarise(scan(tmp_path / "in", pixel_size="2mm")),
+    )
+    assert list(written["count"]) == [4, 3, 1, 3, 0, 1] and list(found.group) == list(
+        written.group.fillna("")
+    )
+    numbers = written.select_dtypes("number").columns.drop("name")
+    np.testing.assert_allclose(found[numbers].astype(float), written[numbers], rtol=1e-5)

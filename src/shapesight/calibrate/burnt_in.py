@@ -138,7 +138,7 @@ def _margin_text(canvas: Canvas, ink: int, shown: Bools) -> list[TextLine]:
         box = canvas.around((columns[0], y0, columns[-1], y1), depth, 0)
         step = int(np.ceil(np.sqrt((box[2] - box[0]) * depth / _TEXT_PIXELS)))
         near = likeness(canvas.read(box, step), colour)
-        level = max((1 + np.median(near[::4, ::4])) / 2, PURE - 0.1)
+        level = max((1 + float(np.median(near[::4, ::4]))) / 2, PURE - 0.1)
         for line in text_lines(near > level, box[:2], step):
             a, b, c, d = np.subtract(line.box, box[:2] * 2) // step
             own = near[b:d, a:c]
@@ -150,9 +150,9 @@ def _margin_text(canvas: Canvas, ink: int, shown: Bools) -> list[TextLine]:
 
 def _is_text(picture: Picture, line: TextLine) -> bool:
     """Whether it is words, or the letter or numeral in a top corner that names a panel of a figure."""
-    if line.is_words and len(line.glyphs) >= 3:
-        return True
     x0, y0, x1, y1 = line.box
+    if line.is_words and len(line.glyphs) >= 3 and x1 - x0 >= 1.5 * (y1 - y0):
+        return True
     near = max(y0, min(x0, picture.width - x1)) <= min(line.height, 0.08 * picture.height)
     is_whole = x0 > 0 and y0 > 0 and x1 < picture.width
     is_letter = line.is_branched or len(line.glyphs) > 1

@@ -55,12 +55,12 @@ def draw_sheet(suffix: str = ".png", paper: str = "a4") -> bytes:
         page.paste(Image.fromarray(marker(number)).resize(side, Image.Resampling.NEAREST), corner)
     write(-116, "shapesight calibration sheet", 5)
     write(-109, "Print at actual size. Lay the sheet flat, and put the objects inside the frame.")
-    write(-104, "Photograph it from above, with all eight markers in view, and scan with --sheet.")
+    write(-104, "Photograph it from above, with all eight markers in view.")
     fill(0, 105, CHECK_LINE, 0.4)
     for end in -1, 1:
         fill(end * CHECK_LINE / 2, 105, 0.2, 5)
     write(111, f"This line should be {CHECK_LINE:g} mm long. If your ruler shows another length,")
-    write(116, "give that length too, as in --sheet --sheet-line 97.5mm")
+    write(116, "give that length to the scan as the sheet line.")
     file, dpi = BytesIO(), 25.4 * _PIXELS_PER_MM
     page.save(file, _FORMATS[suffix.lower()], dpi=(dpi, dpi), creationDate=None, modDate=None)
     return file.getvalue()

@@ -27,5 +27,6 @@ def command(
             raise UsageError(f"{output}: this command did not write it; move it away or choose another name")
     write_bytes(output, page)
     console.say(
-        f"Wrote {output}. Print it at actual size, and check that its line is {CHECK_LINE:g} mm long."
+        f"Wrote {output}. Print it at actual size, and check that its line is {CHECK_LINE:g} mm long.\n"
+        "Scan photos of it with --sheet. If the line has another length, add it as in --sheet-line 97.5mm."
     )

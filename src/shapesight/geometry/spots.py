@@ -42,7 +42,7 @@ class Spots(NamedTuple):
         return cls(np.empty(0, np.int64), *np.empty((6, 0)))
 
     def take(self, rows: Array) -> "Spots":
-        return Spots(*(column[rows] for column in self))
+        return Spots._make(column[rows] for column in self)
 
     def moved(self, box: Box, rows: Ints) -> "Spots":
         """From a window and its objects to the picture and its own."""

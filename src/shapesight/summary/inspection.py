@@ -3,8 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +23,8 @@ _BINS = 30
 _WORDS = {"border": "cut by the border", UNKNOWN: "of no known kind"}
 
 
-class Capability(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Capability:
     """One measure against its limits. ``count`` objects had a value, and ``failed`` did not pass.
 
     ``cpk`` is the distance from the mean to the nearer limit, in units of three standard deviations.
@@ -176,8 +177,18 @@ class Inspection:
         cpk = nearer / (3 * sd) if sd > 0 and limits.low < limits.high else math.nan
         unit = f"{limits.unit}{'²' * (limits.power == 2)}" if limits.power else ""
         return Capability(
-            *(tolerance.name, tolerance.column, unit, limits.low, limits.high),
-            *(values.count, self._failures[tolerance], mean, sd, cpk, edges, values.histogram(edges)),
+            name=tolerance.name,
+            column=tolerance.column,
+            unit=unit,
+            low=limits.low,
+            high=limits.high,
+            count=values.count,
+            failed=self._failures[tolerance],
+            mean=mean,
+            sd=sd,
+            cpk=cpk,
+            edges=edges,
+            counts=values.histogram(edges),
         )
 
 

@@ -47,7 +47,8 @@ class _Tally:
             self.measures[measure].merge(values)
 
 
-class _Part(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class _Part:
     """What is kept of one name in a finished picture: its row, and its sums for intervals over pictures."""
 
     count: int
@@ -183,8 +184,7 @@ class Statistics:
                 mean,
                 values.sd(weighted),
                 *values.quantiles(_DECILES, weighted),
-                mean - margin,
-                mean + margin,
+                *_interval(measure, mean, margin),
             )
             row.update(zip((f"{measure}_{statistic}" for statistic in _STATISTICS), found, strict=True))
             if measure == "diameter":
@@ -210,32 +210,36 @@ class Statistics:
         row.update(group=group, image="", name=name, unit=unit, pictures=len(pages), interval_over="objects")
         counts = np.array([page.parts[name].count if name in page.parts else 0 for page in pages], float)
         mean, margin = counts.mean(), ratio_margin(np.ones(len(counts)), counts)
-        row.update(count_mean=mean, count_low=max(mean - margin, 0), count_high=mean + margin)
+        row["count_mean"], (row["count_low"], row["count_high"]) = mean, _interval("count", mean, margin)
         if group or len(pages) > 1:  # The objects of one picture share its light, focus and specimen.
             row["interval_over"] = "pictures"
             parts = [page.parts[name] for page in pages if name in page.parts]
             for measure in tally.measures:
                 totals = _picture_totals(parts, measure)[:, int(self._corrects(tally))]
                 mean, margin = row.get(f"{measure}_mean", math.nan), ratio_margin(*totals[totals[:, 0] > 0].T)
-                row.update({f"{measure}_low": mean - margin, f"{measure}_high": mean + margin})
+                row[f"{measure}_low"], row[f"{measure}_high"] = _interval(measure, mean, margin)
         return row
 
 
 def summarise(objects: Objects) -> "pd.DataFrame":
     """Counts and size distributions of measured objects: the rows of ``summary.csv``.
 
-    The objects may be filtered, and may come from several pictures. The border correction, the density
-    and the covered share need the picture, so they are given only for the objects of a single one.
+    The objects may be filtered, and may come from a scan of several pictures.
     """
     import pandas as pd
 
     if "area" not in objects.columns:
         raise UsageError("the objects are not measured yet; pass them through measure first")
-    frame = None if objects.picture is None else Frame.of(objects.picture, objects.scale)
-    statistics = Statistics()
-    for image, page, rows in pictures_of(objects):
-        statistics.start(image, page, objects["unit"][rows[0]] if len(rows) else objects.scale.unit, frame)
-        statistics.add(objects[rows])
+    statistics, rows = Statistics(), {(image, page): own for image, page, own in pictures_of(objects)}
+    for place in objects.sources or rows:
+        own = objects[rows.get(place, np.empty(0, np.int64))]
+        if source := objects.sources.get(place):
+            frame, group = Frame(*source.frame or ()), source.row.get("group", "")
+            statistics.start(*place, source.scale.unit, frame, group)
+        else:
+            known = None if objects.picture is None else Frame.of(objects.picture, objects.scale)
+            statistics.start(*place, own["unit"][0] if len(own) else objects.scale.unit, known)
+        statistics.add(own)
     table = statistics.table()
     # A lone array has no name, and its rows would repeat the totals.
     return pd.DataFrame(table if table["image"].any() else statistics.table(pictures=False))
@@ -250,6 +254,12 @@ def _measures_of(objects: Objects) -> list[str]:
     ]
     means = [stem if stem in objects.columns else f"{stem}_mean" for stem in stems]
     return [name for name in (*SIZES, "spots", *means) if name in objects.columns]
+
+
+def _interval(measure: str, mean: float, margin: float) -> tuple[float, float]:
+    """Sizes and counts cannot be negative, though a channel's values can."""
+    is_positive = measure in (*SIZES, "spots", "count")
+    return max(mean - margin, 0.0) if is_positive else mean - margin, mean + margin
 
 
 def _picture_totals(parts: list[_Part], measure: str) -> Floats:
