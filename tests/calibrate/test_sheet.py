@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from micrographs import photographed
 from PIL import Image
+from scanning import run
 
 from shapesight.calibrate.calibration import Calibration
 from shapesight.calibrate.sheet import draw_sheet
@@ -78,3 +79,12 @@ def test_the_pdf_has_the_size_of_its_paper(paper, points):
     size = re.search(rb"MediaBox \[ 0 0 (\S+) (\S+) \]", draw_sheet(".pdf", paper))
     assert tuple(map(float, size.groups())) == pytest.approx(points, abs=0.1)
     assert draw_sheet(".pdf", paper) == draw_sheet(".pdf", paper)
+
+
+def test_the_command_replaces_only_its_own_sheet(tmp_path):
+    run("sheet", "-o", tmp_path / "sheet.png")
+    run("sheet", "-o", tmp_path / "sheet.png", "--paper", "letter")
+    assert Image.open(tmp_path / "sheet.png").size == (2159, 2794)
+    (tmp_path / "thesis.pdf").write_text("mine")
+    assert "did not write it" in run("sheet", "-o", tmp_path / "thesis.pdf", status=2)
+    assert (tmp_path / "thesis.pdf").read_text() == "mine"

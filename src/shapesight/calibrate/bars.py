@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shapesight.calibrate.ink import Canvas, components, enclosing, likeness
+from shapesight.calibrate.ink import PURE, Canvas, components, enclosing, ink_numbers, likeness
 from shapesight.calibrate.text import Lettering, TextLine, text_lines
 from shapesight.core.runs import areas, boxes, connect, row_runs
-from shapesight.core.types import Bools, Box, Floats
+from shapesight.core.types import Box, Floats
 
 _LEAST_SAMPLES, _LEAST_LENGTH = 4, 14  # In columns of the overview, and in pixels.
 _LEAST_ASPECT = 2.5
+_PURITIES = 0.94, PURE  # The first parts a bar from a bright object; the second finds a blurred one.
 _CONTRAST = 0.15
 _MOST_CANDIDATES = 30
 _LEAST_TICKS = 6
@@ -55,7 +56,12 @@ class Bar:
 
 def find_bars(canvas: Canvas, strips: list[Box]) -> list[Bar]:
     """Everything that may be a scale bar, with its caption if it has one."""
-    pieces = [bar for box in _long_runs(canvas) if (bar := _measured(canvas, box)) is not None]
+    pieces: list[Bar] = []
+    for level in _PURITIES:
+        for x0, y0, x1, y1 in _long_runs(canvas, level):
+            is_new = not any(x0 < bar.stop and x1 > bar.start and y0 <= bar.y <= y1 for bar in pieces)
+            if is_new and (piece := _measured(canvas, (x0, y0, x1, y1))) is not None:
+                pieces.append(piece)
     bars = [_with_ticks(canvas, bar) for bar in _joined(pieces, 0.2 * canvas.picture.width)]
     bars = [bar for bar in bars if not any(_spans(bar.box, strip) for strip in strips)]
     bars += [bar for strip in strips for bar in _tick_rows(canvas, strip)]
@@ -67,11 +73,11 @@ def _spans(box: Box, strip: Box) -> bool:
     return min(box[3], strip[3]) - max(box[1], strip[1]) > 0.85 * (strip[3] - strip[1])
 
 
-def _long_runs(canvas: Canvas) -> list[Box]:
+def _long_runs(canvas: Canvas, level: float) -> list[Box]:
     """Flat boxes of ink that stand out from the rows above and below, those nearest top and bottom first."""
-    runs, inks = row_runs(canvas.inks)
+    runs, inks = row_runs(ink_numbers(canvas.overview, level))
     is_long, found = runs[:, 2] - runs[:, 1] >= _LEAST_SAMPLES, []
-    height, width = canvas.inks.shape
+    height, width = canvas.overview.shape[1:]
     for ink in np.unique(inks[is_long]):
         parts = connect(runs[is_long & (inks == ink)])
         x0, y0, x1, y1 = boxes(parts).T
@@ -100,13 +106,14 @@ def _measured(canvas: Canvas, seed: Box) -> Bar | None:
     background = float(min(sides) if max(sides) > 1 - _CONTRAST else np.mean(sides))
     mask = ink > (1 + background) / 2
     rows = np.flatnonzero(mask[y0:y1, x0:x1].mean(axis=1) > 0.95) + y0
-    if len(rows) < max(1, thickness - 2) or not _is_ruled(ink[:, x0:x1], mask[:, x0:x1], rows[0], rows[-1]):
+    if len(rows) < max(1, thickness - 2) or not _is_ruled(ink[:, x0:x1], rows[0], rows[-1]):
         return None
     profile, middle = np.median(ink[rows], axis=0), (x0 + x1) // 2
     start, stop = middle - _reach(profile[middle - 1 :: -1]), middle + _reach(profile[middle:])
     drops = profile[[max(round(start) - 3, 0), min(round(stop) + 2, len(profile) - 1)]]
     is_cut = np.array([start + left < 3, stop + left > canvas.picture.width - 3])
-    if ((drops > 1 - 0.6 * (1 - background)) & ~is_cut).all():  # The bright rim of an object fades away.
+    # The bright rim of an object fades away, and a piece of a longer bar goes on.
+    if ((drops > 1 - 0.6 * (1 - background)) & ~is_cut).all() or ((drops > 1 - _CONTRAST) & ~is_cut).any():
         return None
     if stop - start < max(_LEAST_LENGTH, _LEAST_ASPECT * len(rows)):
         return None
@@ -117,10 +124,10 @@ def _measured(canvas: Canvas, seed: Box) -> Bar | None:
     return Bar(box, float(start + left), float(stop + left), (box[1] + box[3]) / 2, colour, background)
 
 
-def _is_ruled(ink: Floats, mask: Bools, first: int, last: int) -> bool:
+def _is_ruled(ink: Floats, first: int, last: int) -> bool:
     """Whether rows ``first`` to ``last`` are of one even colour, and clear of it on both sides."""
     core = ink[first : last + 1].max(axis=0)
-    beside = [mask[row].mean() for row in (first - 2, last + 2) if 0 <= row < len(mask)]
+    beside = [np.mean(ink[row] > 1 - _CONTRAST) for row in (first - 2, last + 2) if 0 <= row < len(ink)]
     return bool(
         np.quantile(core, 0.15) > 0.96 and max(beside, default=0) < 0.6 and min(beside, default=0) < 0.3
     )
@@ -244,7 +251,13 @@ def _may_caption(line: TextLine, bar: Bar, ink: Floats, origin: tuple[int, int])
     (x0, y0, x1, y1), height = np.subtract(line.box, origin * 2), line.height
     if not (line.is_words and len(line.glyphs) >= 3 and line.crossings.max() > 1.7):
         return False
-    if not 1.8 * height <= x1 - x0 <= 10 * height or bar.length < 0.9 * height:
+    if not 1.8 * height <= x1 - x0 <= min(10 * height, 4 * bar.length) or bar.length < 0.9 * height:
+        return False
+    bottoms = line.glyphs[:, 3]
+    if (abs(bottoms[:, None] - bottoms) <= max(1, 0.04 * height)).mean(axis=1).max() < 0.5:
+        return False
+    is_within = line.box[0] - 2 <= bar.start and bar.stop <= line.box[2] + 2
+    if line.box[1] <= bar.y <= line.box[3] and (is_within or bar.length < 2 * height):  # The feet of glyphs.
         return False
     own, is_small = ink[y0:y1, x0:x1], height <= _SMALL_TYPE
     cores = [np.quantile(ink[b:d, a:c], 0.95) for a, b, c, d in line.glyphs - origin * 2]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shapesight.calibrate.bars import Bar, find_bars
-from shapesight.calibrate.ink import PURE, Canvas, enclosing, ink_numbers, likeness
+from shapesight.calibrate.ink import PURE, Canvas, enclosing, ink_numbers, likeness, purity
 from shapesight.calibrate.strips import find_strips
 from shapesight.calibrate.text import TextLine, text_lines
 from shapesight.core.picture import Picture
@@ -20,8 +20,8 @@ MIN_SIDE, MAX_PIXELS = 96, 1 << 27
 
 _MARGIN = 0.2  # Of the picture's height or width: where loose text and bare bars may lie.
 _RARE = 0.08  # Ink covers less of a picture than this.
-_SAME, _TINT = 0.96, 0.14  # Black that was meant for print is a dark grey on screen.
-_BARE_ASPECT = 8
+_SAME, _TINTED = 0.96, 0.87  # Black that was meant for print is a dark grey on screen.
+_BARE_ASPECT, _BARE_SHARE = 8, 0.04
 _MOST_LINES = 8  # With more, the text is what the picture is of.
 _TEXT_PIXELS = 1 << 20
 
@@ -70,9 +70,7 @@ def bar_box(picture: Picture, bar: Bar) -> Box:
 
 def _is_drawn(picture: Picture, bar: Bar) -> bool:
     """Whether a bar has the place and the colour that people give one."""
-    return bool(
-        min(_inset(picture, bar.box)) < _MARGIN and np.minimum(bar.colour, 1 - bar.colour).max() < _TINT
-    )
+    return bool(min(_inset(picture, bar.box)) < _MARGIN and purity(bar.colour) > _TINTED)
 
 
 def _inset(picture: Picture, box: Box) -> tuple[float, float]:
@@ -106,7 +104,7 @@ def _is_inside(box: Box, others: list[Box]) -> bool:
 
 def _covered(canvas: Canvas, boxes: list[Box]) -> Bools:
     """Which pixels of the overview the boxes hold."""
-    covered = np.zeros(canvas.inks.shape, bool)
+    covered = np.zeros(canvas.overview.shape[1:], bool)
     for x0, y0, x1, y1 in boxes:
         covered[y0:y1, -(-x0 // canvas.step) : -(-x1 // canvas.step)] = True
     return covered
@@ -155,13 +153,14 @@ def _is_text(picture: Picture, line: TextLine) -> bool:
         return True
     near = max(y0, min(x0, picture.width - x1)) <= min(line.height, 0.08 * picture.height)
     is_whole = x0 > 0 and y0 > 0 and x1 < picture.width
-    is_letter = line.is_branched or len(line.glyphs) > 1
+    is_letter = (line.is_branched or len(line.glyphs) > 1) and y1 - y0 <= 2.2 * (x1 - x0)
     return near and is_whole and is_letter and y1 - y0 >= 0.025 * picture.height and len(line.glyphs) <= 4
 
 
 def is_bare_bar(picture: Picture, bar: Bar) -> bool:
     """Whether it is like a bar whose length is told elsewhere: slim, and in a corner."""
-    is_slim = bar.is_solid and bar.length >= _BARE_ASPECT * (bar.box[3] - bar.box[1])
+    least = max(_BARE_ASPECT * (bar.box[3] - bar.box[1]), _BARE_SHARE * picture.width)
+    is_slim = bar.is_solid and bar.length >= least and purity(bar.colour) > _TINTED
     return bool(bar.caption is None and is_slim and max(_inset(picture, bar.box)) < _MARGIN / 2)
 
 
@@ -193,7 +192,7 @@ def _with_plate(canvas: Canvas, box: Box) -> Box:
     )
     colour = np.median(rim, axis=(1, 2))
     flat = likeness(planes, colour) > 0.97
-    if flat[y0:y1, x0:x1].mean() < 0.3 or (np.minimum(colour, 1 - colour) > 1 - _SAME).any():
+    if flat[y0:y1, x0:x1].mean() < 0.3 or purity(colour) < _SAME:
         return box
     rows, columns = flat[:, x0:x1].mean(axis=1) > 0.8, flat[y0:y1].mean(axis=0) > 0.8
     sides = columns[:x0][::-1], rows[:y0][::-1], columns[x1:], rows[y1:]

@@ -14,6 +14,7 @@ PURE = 0.78
 """Ink lies at least this far towards one end of the range, in each channel."""
 
 _OVERVIEW_COLUMNS = 320
+_LUMA, _HUE = (0.299, 0.587, 0.114), 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +25,6 @@ class Canvas:
     ----------
     overview : (channels, height, columns)
         Every row, for a bar may be one pixel thick, and every ``step``-th column.
-    inks : (height, columns)
-        The overview's ``ink_numbers``.
     """
 
     picture: Picture
@@ -33,7 +32,6 @@ class Canvas:
     span: float
     step: int
     overview: Floats
-    inks: Array
 
     @classmethod
     def of(cls, picture: Picture) -> Self:
@@ -50,7 +48,7 @@ class Canvas:
         low, span = (low, high - low) if high > low else (0.0, 1.0)
         overview -= low
         overview *= 1 / span
-        return cls(picture, low, span, step, overview, ink_numbers(overview, PURE))
+        return cls(picture, low, span, step, overview)
 
     def colour(self, ink: int) -> Floats:
         """The corner of the colour cube that an ink's number stands for."""
@@ -66,19 +64,31 @@ class Canvas:
         return self.picture.clip((box[0] - dx, box[1] - dy, box[2] + dx, box[3] + dy))
 
 
-def ink_numbers(planes: Floats, purity: float) -> Array:
-    """Each pixel's ink, as a number for ``Canvas.colour``, or 0 if a channel is short of ``purity``."""
+def ink_numbers(planes: Floats, level: float) -> Array:
+    """Each pixel's ink, as a number for ``Canvas.colour``, or 0 if a channel is short of ``level``."""
     inks, pure = np.ones(planes.shape[1:], np.uint8), np.ones(planes.shape[1:], bool)
     for bit, plane in enumerate(planes):
-        bright = plane > purity
+        bright = plane > level
         inks += bright * np.uint8(1 << bit)
-        pure &= bright | (plane < 1 - purity)
+        pure &= bright | (plane < 1 - level)
     return inks * pure
 
 
 def likeness(planes: Floats, colour: Floats) -> Floats:
-    """1 where a pixel has the colour, down to 0 where a channel is at the other end of the range."""
-    return 1 - abs(planes - colour[:, None, None]).max(axis=0)
+    """1 where a pixel has the colour, down to 0 for black against white.
+
+    Hue counts for less than brightness, because JPEG blurs it.
+    """
+    gaps = planes - colour[:, None, None]
+    if len(gaps) < len(_LUMA):
+        return 1 - abs(gaps).max(axis=0)
+    brightness = _LUMA[0] * gaps[0] + _LUMA[1] * gaps[1] + _LUMA[2] * gaps[2]
+    return 1 - np.maximum(abs(brightness), _HUE * abs(gaps).max(axis=0))
+
+
+def purity(colour: Floats) -> float:
+    """A colour's likeness to the nearest corner of the colour cube."""
+    return float(likeness(colour[:, None, None], colour.round().clip(0, 1)).item())
 
 
 def components(mask: Bools) -> Ragged:

@@ -63,7 +63,7 @@ def text_lines(ink: Bools, origin: tuple[int, int] = (0, 0), step: int = 1) -> l
         return []
     bounds = boxes(parts)
     widths, heights = (bounds[:, 2:] - bounds[:, :2]).T
-    kept = (heights >= _LEAST_HEIGHT) & (widths <= 4 * heights) & (heights < len(ink))
+    kept = (heights >= _LEAST_HEIGHT) & (widths <= 5 * heights) & (heights < len(ink))
     kept &= areas(parts) / parts.sizes <= _STROKE * heights + 0.5
     if kept.sum() > _MOST_GLYPHS:
         return []
