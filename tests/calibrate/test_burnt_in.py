@@ -9,9 +9,12 @@ from PIL import Image, ImageDraw, ImageFont
 
 from shapesight.calibrate.burnt_in import find_burnt_in
 from shapesight.calibrate.calibration import Calibration
+from shapesight.calibrate.region import flag_cut
 from shapesight.core.errors import InputError, UsageError
 from shapesight.core.metadata import PixelSize
 from shapesight.core.picture import Picture
+from shapesight.detect.finder import find_objects
+from shapesight.detect.settings import FindSettings
 
 BAR = Calibration.of(scale_bar="600nm")
 
@@ -68,6 +71,14 @@ def test_a_panel_letter_and_a_time_stamp_are_left_out_unless_kept():
     assert hidden(picture)[np.array(image) > 240].mean() > 0.98 and hidden(picture).mean() < 0.03
     assert not hidden(picture, Calibration(keep_burnt_in=True)).any()
     assert not pickle.loads(pickle.dumps(Calibration().prepare(picture)[0])).window(picture.box)[1].all()
+
+
+def test_a_thresholded_object_that_runs_under_a_strip_is_cut():
+    pixels = np.array(with_bar(particles(), "strip"))
+    pixels[400:420, 100:130] = 170
+    picture = Calibration().prepare(picture_of(pixels))[0]
+    found = flag_cut(find_objects(picture, FindSettings(threshold=120)))
+    assert list(found["flags"]) == [""] * 12 + ["border"]
 
 
 def hardware(seed):
