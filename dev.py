@@ -70,9 +70,8 @@ def newest_python() -> Path:
     newest = next(each["version"] for each in plan["actions"]["LINK"] if each["name"] == "python")
     for minor in range(int(newest.split(".")[1]), 10, -1):
         resolve = [uv(), "pip", "compile", "pyproject.toml", "--extra=test", "--only-binary=:all:"]
-        if not subprocess.run(
-            [*resolve, f"--python-version=3.{minor}"], cwd=ROOT, capture_output=True
-        ).returncode:
+        trial = subprocess.run([*resolve, f"--python-version=3.{minor}"], cwd=ROOT, capture_output=True)
+        if trial.returncode == 0:
             break
     print(f"Testing on Python 3.{minor}; conda-forge's newest is {newest}.", flush=True)
     run(*create, f"python=3.{minor}")

@@ -53,8 +53,8 @@ def _decode(name: str, container: Any, kind: str) -> Iterator[Any]:
     video, reached, longest, frames = container.streams.video[0], 0.0, 0.0, 0
     for packet in container.demux():
         if (stamp := packet.dts if packet.pts is None else packet.pts) is not None:
-            reached = max(reached, float((stamp + (packet.duration or 0)) * packet.time_base))
-            longest = max(longest, float((packet.duration or 0) * packet.time_base))
+            end = float((stamp + (packet.duration or 0)) * packet.time_base)
+            reached, longest = max(reached, end), max(longest, end - reached)
         if packet.stream.index == video.index:
             if packet.is_corrupt:
                 raise ValueError(f"it breaks off after {frames} frames")

@@ -2,6 +2,7 @@
 
 import html
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,9 @@ class Bands:
     def read(cls, path: Path, nodata: str | None = None, metadata: str | None = None) -> "Bands":
         """From a TIFF's two tags, if any. As in GDAL, an ``.aux.xml`` file overrides them."""
         names: dict[int, str] = {}
-        items = list(ElementTree.fromstring(metadata).iter("Item")) if metadata else []
+        items = []
+        with suppress(ElementTree.ParseError):  # GDAL, too, reads the pixels in spite of it.
+            items = list(ElementTree.fromstring(metadata).iter("Item")) if metadata else []
         for role in "colorinterp", "description":
             names |= {
                 int(item.get("sample", 0)): html.unescape(item.text or "")  # GDAL escapes it twice.

@@ -42,8 +42,8 @@ class Chunks:
     def __init__(self, page: Any, offsets: Ints, counts: Ints, fill: float = 0) -> None:
         self._path, self._serial = Path(page.parent.filehandle.path), next(_serials)
         _, depth, height, width, self._samples = page.shaped
-        if depth > 1 or page.dtype is None:
-            raise ValueError("volume tiles and this type of sample are not supported")
+        if depth > 1:
+            raise ValueError("volume tiles are not supported")
         self._chunk_rows = page.tilelength if page.is_tiled else min(page.rowsperstrip, height)
         self._columns = page.tilewidth if page.is_tiled else width
         grid = math.ceil(height / self._chunk_rows), math.ceil(width / self._columns)
@@ -84,11 +84,8 @@ class Chunks:
         def copy(start: int, stop: int) -> None:
             with self._path.open("rb") as file:
                 for place in places[start:stop]:
-                    top, left, first = (
-                        place[0] * self._rows,
-                        place[1] * self._columns,
-                        place[2] * self._samples,
-                    )
+                    top, left = place[0] * self._rows, place[1] * self._columns
+                    first = place[2] * self._samples
                     low, high = max(y0, top), min(y1, top + self._rows)
                     near, far = max(x0, left), min(x1, left + self._columns)
                     ys, xs = slice(low - top, high - top), slice(near - left, far - left)
@@ -97,10 +94,8 @@ class Chunks:
                     elif is_whole:
                         part = self._decode(file, *place)[ys, xs]
                     else:
-                        decode = partial(self._decode, file, *place)
-                        part = blocks.get((self._serial, place), decode, self._block_bytes, self._budget)[
-                            ys, xs
-                        ]
+                        key, decode = (self._serial, place), partial(self._decode, file, *place)
+                        part = blocks.get(key, decode, self._block_bytes, self._budget)[ys, xs]
                     window[low - y0 : high - y0, near - x0 : far - x0, first : first + self._samples] = part
 
         if window.size:
@@ -118,12 +113,11 @@ class Chunks:
         place = plane, slice(first, first + math.ceil(rows / step)), column
         offsets, counts = self._offsets[place].tolist(), self._counts[place].tolist()
         for at, data in enumerate(_read_chunks(file, offsets, counts)):
+            chunk = block[at * step : (at + 1) * step]
             if data:
-                self._decoder(
-                    data, (first + at) * self._offsets.shape[2] + column, block[at * step : (at + 1) * step]
-                )
+                self._decoder(data, (first + at) * self._offsets.shape[2] + column, chunk)
             else:
-                block[at * step : (at + 1) * step] = self._fill
+                chunk[:] = self._fill
         return block
 
     def _read_direct(self, file: BufferedReader, place: tuple[int, int, int], ys: slice, xs: slice) -> Any:
