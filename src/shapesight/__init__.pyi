@@ -25,6 +25,7 @@ from .match.survey import survey as survey
 from .model.file import Model as Model
 from .model.file import load_model as load_model
 from .model.file import save_model as save_model
+from .name.features import embeddings as embeddings
 from .name.library import Library as Library
 from .odd.attention import ChoiceRule as ChoiceRule
 from .odd.judge import Oddness as Oddness

@@ -140,6 +140,16 @@ def test_a_picture_gets_the_verdict_of_its_oddest_object(tmp_path):
     assert list(scan(masks, normal=tmp_path, false_alarms="5%").images().odd) == [False, True]
 
 
+def test_look_on_request_tells_checks_from_stripes():
+    y, x = np.indices((64, 64))
+    cover = disc(32, 32, 22, (64, 64)) > 0
+    patterns = [(x // 4 + y // 4) % 2 if at == 5 else (x + at) // 4 % 2 for at in range(16)]
+    image = photo(np.hstack([cover * (200 + 55 * each) for each in patterns]))
+    plain, looked = (scan(image, look=look) for look in (False, True))
+    row = np.argsort(looked["x"])[5]
+    assert looked["oddness"].argmax() == row and looked["oddness"][row] > plain["oddness"][row]
+
+
 def test_a_block_on_the_border_is_closed_flagged_and_not_odd():
     squares = [(10 + 30 * column, 60, 30 + 30 * column, 80) for column in range(5)]
     mask = blocks((40, 0, 60, 8), *squares)

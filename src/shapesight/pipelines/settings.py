@@ -100,6 +100,7 @@ class OddnessSettings(Settings):
         None, "The share of good parts that may be flagged (default: 2%).", "RATE"
     )
     defects: PathLike | None = option(None, "Known bad examples, in a sub-folder for each defect.", "DIR")
+    look: bool = option(False, "Compare the batch's objects by look even in plain scenes. It is slower.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -266,6 +267,7 @@ class ScanOptions(TypedDict, total=False):
     normal: "PathLike | Normal | None"
     false_alarms: float | str | None
     defects: PathLike | None
+    look: bool
     pixel_size: str | None
     reference: str | None
     scale_bar: PathLike | None

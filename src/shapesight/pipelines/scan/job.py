@@ -40,6 +40,8 @@ class Job:
         The least and the greatest size. They become pixels only once a picture's scale is known.
     judged, grouped
         Whether the objects are described for oddness, and whether the user gave their groups.
+    look
+        Whether oddness takes in their embeddings, even if the detector has made none.
     detector
         Finds the objects, unless the picture or the settings already give them. None for the classic one.
     identity
@@ -63,6 +65,7 @@ class Job:
     spec: Spec | None = None
     judged: bool = True
     grouped: bool = False
+    look: bool = False
     detector: Detector | None = None
     identity: tuple[str, ...] = ()
     photos: Path | None = None
@@ -94,6 +97,7 @@ class Job:
             invert_mask=settings.invert_mask,
             project=settings.project,
             spec=None if settings.spec is None else read_spec(settings.spec, model.names),
+            look=settings.look and model.normal is None,
             grouped=settings.groups is not None,
             detector=detector,
             identity=(identity, *_looks(model)),
@@ -218,6 +222,8 @@ def _model(settings: ScanSettings, progress: Progress) -> Model:
     library = model.library if library is None else library
     if library is not None and settings.upright and not library.upright:
         library = library.as_upright()
+    for note in () if library is None else library.notes:
+        progress.note(note)
     return replace(model, library=library, normal=normal)
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from shapesight.calibrate.reference import centres, flag_reference
+from shapesight.calibrate.region import flag_cut
 from shapesight.core.objects import Objects
 from shapesight.core.picture import Picture
 from shapesight.core.ragged import Ragged
@@ -97,14 +98,14 @@ class _Stages:
         if library is None or "name" in objects.columns:
             names = objects.columns.get("name", np.full(len(objects), "", object))
             return self._named(objects, {"name": names, "distance": np.full(len(objects), np.nan)})
-        return self._named(objects, _unless_unknown(library.name(objects)))
+        return self._named(objects, _unless_unknown(library.name(objects, zoom=self.zoom)))
 
     def name_together(self, objects: Objects, reference: str) -> "tuple[Objects, _Stages]":
         """Name all of a picture's objects so that they agree on one zoom, and keep that zoom."""
         library = self.job.model.library
         if library is None or "name" in objects.columns:
             return self.name(objects), self
-        columns, zoom = library.name(objects), None
+        columns, zoom = library.name_together(objects, reference)
         return self._named(objects, _unless_unknown(columns)), replace(self, zoom=zoom)
 
     def measure(self, objects: Objects) -> ObjectBlock:
@@ -116,13 +117,19 @@ class _Stages:
         else:  # A label's number is no grey value.
             objects = measure_objects(replace(objects, picture=None))
             objects = replace(_with_empty_intensity(objects), picture=picture)
-        objects = flag_reference(objects, scale)
+        objects = flag_cut(flag_reference(objects, scale))
         if picture.georef is not None:
             lon, lat = picture.georef.lonlat(points).T
             objects = objects.with_columns({"lon": lon, "lat": lat})
         description = Description.concat([])
         if job.judged:
             description = describe(objects, scale=scale.at(points), unit=scale.unit, normal=job.model.normal)
+        if job.judged and job.look:
+            from shapesight.name.features import embeddings
+
+            description = replace(
+                description, embeddings=np.nan_to_num(embeddings(objects)).astype(np.float16)
+            )
         return ObjectBlock(replace(objects, picture=None), description)
 
     def _named(self, objects: Objects, columns: dict[str, Array]) -> Objects:
