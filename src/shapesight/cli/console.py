@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, TextIO
 
 import typer
 
-from shapesight.engine.batch import Batch
 from shapesight.engine.progress import Failure, Progress
 from shapesight.report.numbers import counted
 
@@ -36,7 +35,7 @@ def error(text: str) -> None:
 
 
 @contextmanager
-def progress(*, bar: bool = True) -> Iterator[Batch]:
+def progress(*, bar: bool = True) -> Iterator[Progress]:
     """A ``Progress`` that names each file as it fails and, on a terminal, shows a bar."""
     with ExitStack() as stack:
         yield _ShownProgress(stack.enter_context(_bar()) if bar and sys.stderr.isatty() else None)
@@ -53,7 +52,7 @@ def finish(progress: Progress, *summary: str, passed: bool | None = None) -> Non
         raise typer.Exit(3)
 
 
-class _ShownProgress(Batch):
+class _ShownProgress(Progress):
     def __init__(self, bar: "Bar | None") -> None:
         super().__init__()
         self._bar = bar

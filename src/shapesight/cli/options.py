@@ -10,7 +10,7 @@ import typer
 
 from shapesight.core.options import PATH_WORDS, Function, options_of, with_keywords
 
-OUTPUT, NAMES, SIZES, FINDING = "Output", "Names", "Sizes", "Finding"
+OUTPUT, NAMES, SIZES = "Output", "Names", "Sizes"
 
 
 def option(panel: str, text: str, *flags: str, **more: Any) -> Any:
@@ -46,10 +46,6 @@ def _keyword(setting: Field[Any], panel: str) -> inspect.Parameter:
     )
 
 
-def _channel(text: str) -> int | str:
-    return int(text) if text.isdecimal() else text
-
-
 Inputs = Annotated[
     list[Path], typer.Argument(metavar="INPUT", help="Pictures, or folders of them.", readable=False)
 ]
@@ -59,18 +55,6 @@ Examples = Annotated[
     Path | None, option(NAMES, "A sub-folder for each name, one example a file.", metavar="DIR")
 ]
 Model = Annotated[Path | None, option(NAMES, "What 'shapesight teach' made.", metavar="FILE")]
-MinSize = Annotated[str | None, option(SIZES, "The least diameter, such as 12px or 2mm.", metavar="L")]
-MaxSize = Annotated[str | None, option(SIZES, "The greatest diameter.", metavar="L")]
-Labels = Annotated[bool, option(FINDING, "Inputs are label images from another tool.", "--labels")]
-Polarity = Annotated[str, option(FINDING, "Objects are bright, dark, or auto (the default).", metavar="WORD")]
-Channel = Annotated[
-    str | None,
-    option(FINDING, "Look at one: a number from 1, red, green, blue or grey.", metavar="C", parser=_channel),
-]
-Threshold = Annotated[float | None, option(FINDING, "Objects are the pixels beyond this value.", metavar="V")]
-Split = Annotated[
-    bool | None, option(FINDING, "Cut touching objects apart (default: unless a mask).", "--split/--no-split")
-]
 Shapes = Annotated[
     list[Path], typer.Argument(metavar="SHAPE...", help="Files that hold one shape each, or folders of them.")
 ]
