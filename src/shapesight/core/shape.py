@@ -28,7 +28,7 @@ class Shape:
     source : str
         The file it came from, for messages and reports.
     original : Picture, optional
-        The picture that a silhouette was read from. Among photos it is taken for one more photo.
+        The picture of a silhouette that is not quite flat. Among photos it is taken for one more photo.
     """
 
     rings: tuple[Floats, ...]

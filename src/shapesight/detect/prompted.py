@@ -97,7 +97,7 @@ def _solid(mask: Bools) -> Bools:
     """The largest connected component, without its pinholes."""
     frame = 0, 0, mask.shape[1] + 2, mask.shape[0] + 2
     pieces = connect(row_runs(np.pad(mask, 1))[0])
-    main = paint(pieces.take(areas(pieces).argmax(keepdims=True)), frame) > 0
+    main = paint(pieces.take(np.array([areas(pieces).argmax()])), frame) > 0
     gaps = connect(row_runs(~main)[0])
     kept = (areas(gaps) > _PINHOLE * main.sum()) | (np.arange(len(gaps)) == 0)  # The first is the outside.
     return paint(gaps.take(np.flatnonzero(kept)), frame)[1:-1, 1:-1] == 0

@@ -27,7 +27,7 @@ _CRUMB = 0.01
 
 
 class _TwoTones(NamedTuple):
-    """The bright pixels; whether there are middle tones; and the pieces of a pale thing, such as plankton."""
+    """The bright pixels; whether the foreground has many tones; and the pieces of a pale thing."""
 
     bright: Bools
     graded: bool
@@ -107,10 +107,12 @@ def _two_tones(values: Array, valid: Bools | None, name: str) -> _TwoTones | Non
     if middle > 3 * edge or exact <= image.size / 2:
         return None
     light = np.count_nonzero(bright)
-    if middle <= _PALE_SHARE * min(light, image.size - light):
-        return _TwoTones(bright, middle > 0)
+    inked = min(light, image.size - light)
+    graded = bool(image.size - exact > inked / 2)
+    if middle <= _PALE_SHARE * inked:
+        return _TwoTones(bright, graded)
     tones = ((image - low) / (high - low)).astype(np.float32)
-    return _TwoTones(bright, True, _translucent(1 - tones if 2 * light > image.size else tones))
+    return _TwoTones(bright, graded, _translucent(1 - tones if 2 * light > image.size else tones))
 
 
 def _translucent(ink: Floats) -> Ragged | None:

@@ -10,7 +10,7 @@ from shapesight.match.cues import Descriptors, cue_levels, fuse
 from shapesight.name import methods
 from shapesight.name.appearance import COLOUR, ELONGATION, RELATIVE_COLOUR
 from shapesight.name.features import Features
-from shapesight.name.prototypes import CUES, Prototypes, squared_gaps
+from shapesight.name.prototypes import CUES, LOOK_CUES, Prototypes, squared_gaps
 from shapesight.name.ranking import Ranking
 from shapesight.name.weights import learn_weights
 
@@ -49,17 +49,14 @@ class PhotoRanker:
         self._rows = rows[np.argsort(labels[rows], kind="stable")]
         self._examples, self._labels, self._described = examples, labels, described
         self._prototypes = self._fit(self._rows)
-        self._weights = _WEIGHTS * (["look" not in cue or self.by_look for cue in CUES] + [True])
+        self._weights = _WEIGHTS.copy()
+        self._weights[: len(LOOK_CUES)] *= examples.embeddings is not None
         self._classifier = None
         if self._prototypes.looks is not None and method in methods.LOOK_METHODS:
             looks = self._prototypes.looks[: len(rows)]
             self._classifier = methods.fit_to_looks(method, looks, labels[self._rows])
         self._limits = _SINGLE_LIMITS
         self._learn()
-
-    @property
-    def by_look(self) -> bool:
-        return self._prototypes.looks is not None
 
     @property
     def weights(self) -> dict[str, float]:

@@ -13,6 +13,7 @@ from shapesight.core.pool import imap
 from shapesight.core.scale import Scale
 from shapesight.core.shape import Shape
 from shapesight.core.types import Array, Bools, Floats, Ints
+from shapesight.core.units import PIXELS
 from shapesight.geometry.pose import as_points, standard_poses
 from shapesight.match.distance import outlines_of
 from shapesight.name import appearance
@@ -193,8 +194,8 @@ def _pixel_sizes(items: Items, outlines: Outlines) -> Floats:
     pictures = (shape.picture or shape.original for shape in items)
     sides = np.full(len(outlines), np.nan)
     for row, picture in enumerate(pictures):
-        if picture is not None:
-            sides[row] = _sides(Scale.of(picture), outlines.part(row, row + 1))[0]
+        if picture is not None and (scale := Scale.of(picture)).unit != PIXELS:
+            sides[row] = _sides(scale, outlines.part(row, row + 1))[0]
     return sides
 
 

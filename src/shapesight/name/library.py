@@ -104,10 +104,11 @@ class Library:
         features = self._rescaled(replace(examples.features, crops=None), None)[0]
         self._by_outline = OutlineRanker(features, labels, upright, max(shortlist, 2))
         described = self._by_outline.index.descriptors
-        self._by_photo = PhotoRanker(features, labels, described, method) if photos else None
         self._scores = _FITS[method](examples.outlines, labels, upright) if method in _FITS else None
-        by_look = self._by_photo is not None and self._by_photo.by_look
+        by_look = photos and features.embeddings is not None
         self.notes = [NO_WEIGHTS] * (photos and not by_look)
+        photos &= by_look or self._scores is None  # Of a photo, the other methods take only the embedding.
+        self._by_photo = PhotoRanker(features, labels, described, method) if photos else None
         self.extractor = Extractor(self._by_outline.has_tones, photos, int(by_look), examples.upright_crops)
 
     @classmethod
@@ -234,12 +235,12 @@ class Library:
 
     def _rank(self, shapes: Descriptors, features: Features, ranks: int) -> Ranking:
         rows = np.flatnonzero(features.photographed & (self._by_photo is not None))
-        if len(rows) < len(features) or (self._scores and not self.extractor.views):
+        if len(rows) < len(features):
             scores = None if self._scores is None else self._scores(features.outlines)
             ranking = self._by_outline.rank(shapes, features.tones, ranks, scores)
         else:
             ranking = Ranking.empty(len(features), ranks)
-        if self._by_photo is not None and len(rows) and (self.extractor.views or not self._scores):
+        if self._by_photo is not None and len(rows):
             photos = self._by_photo.rank(shapes, rows, features.take(rows), ranks)
             for column, values in zip(ranking, photos, strict=True):
                 column[rows] = values

@@ -54,7 +54,8 @@ def compare_files(
         extract = Extractor.suiting(list(sample.values()), _VIEWS, upright)
         if extract.photos and not extract.views:
             progress.note(NO_WEIGHTS)
-        read = describe_files(paths, extract, runner, sample, thumbnails=True)
+        kept = None if resources and resources.scheduler else sample  # It would travel with every task.
+        read = describe_files(paths, extract, runner, kept, thumbnails=True)
         if read is None or len(read.paths) < 2:
             raise InputError("comparing needs at least two shapes")
         images, failed, outlines = read.images(out).tolist(), read.failed(out), read.features.outlines

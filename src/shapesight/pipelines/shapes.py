@@ -1,6 +1,6 @@
 """Reading files that hold one shape each."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,6 @@ from shapesight.core.shape import Shape
 from shapesight.detect.single import single_shape
 from shapesight.io.guards import PathLike
 from shapesight.io.inputs import SHAPE_SUFFIXES, find_inputs
-from shapesight.io.outputs import check_output_file
 from shapesight.io.pictures import PICTURE_SUFFIXES, as_picture
 
 MAX_PIXELS = 1 << 28
@@ -56,20 +55,6 @@ def report_beside(table: Path) -> Path:
     if table.suffix.lower() == ".html":
         raise UsageError(f"{table}: the output is the table, a CSV file; the report goes beside it")
     return table.with_suffix(".html")
-
-
-def checked_inputs(
-    sources: Sequence[Path], output: Path, others: Sequence[Path], mark: bytes, title: str
-) -> list[Path]:
-    """The shapes' files, once it is sure that the table and its report would replace only earlier ones.
-
-    An earlier table holds ``mark`` and an earlier report has the ``title``. ``others`` are further inputs.
-    """
-    page = report_beside(output)
-    check_output_file(output, others, mark)
-    check_output_file(page, others, f"<title>{title}".encode())
-    # An earlier run's table may lie among the shapes, and is not an outline.
-    return shape_paths(sources, skip=output)
 
 
 def _read_outline(name: str) -> Shape:
