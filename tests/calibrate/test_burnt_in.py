@@ -177,3 +177,22 @@ def test_files_share_the_unit_that_suits_the_first():
 def test_two_sources_of_scale_are_an_error():
     with pytest.raises(UsageError, match="a pixel size or the sheet, not both"):
         Calibration.of(pixel_size="px", sheet=True)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(24))
+def test_any_clutter_of_lines_and_words_is_searched_without_a_fault(seed):
+    rng = np.random.default_rng(seed)
+    width, height = rng.choice([96, 131, 400, 1500]), rng.choice([96, 150, 500])
+    image = Image.fromarray(photographed(np.full((height, width), rng.choice([0, 120, 255])), seed % 3))
+    pen = ImageDraw.Draw(image)
+    for _ in range(rng.integers(1, 25)):
+        x, y = (int(rng.choice([-3, side - 20, side - 2, rng.integers(side)])) for side in (width, height))
+        shade, size = int(rng.choice([0, 255])), int(rng.choice([0, 1, 4, 30]))
+        pen.rectangle([x, y, x + int(rng.choice([3, 15, 60, 2000])), y + size], shade)
+        pen.text((x, y + int(rng.integers(-25, 9))), "50 nm", 255 * (seed % 2), ImageFont.load_default(14))
+    grey = np.array(image)
+    forms = grey, np.dstack([grey, grey[::-1], grey]), np.dstack([grey, grey]).astype("i2") - 9
+    pixels = [*forms, np.where(grey == 120, np.nan, grey)][seed % 4]
+    for x0, y0, x1, y1 in find_burnt_in(Picture(pixels)).boxes:
+        assert 0 <= x0 < x1 <= width and 0 <= y0 < y1 <= height
