@@ -1,4 +1,4 @@
-"""Tracking: wrong links beside trackpy, the time for a million points, and memory."""
+"""Tracking: wrong links beside trackpy, the time for up to a million points, and memory."""
 
 import contextlib
 import sys
@@ -49,18 +49,21 @@ def accuracy(data, peer):
             harness.show("    trackpy, the best of six settings", best_of_trackpy(table), "%")
 
 
-def speed():
+def speed(count):
     rng = np.random.default_rng(0)
-    table = observe(rng, brownian(rng, 10_000, 102), 0.2, 0.02)
+    table = observe(rng, brownian(rng, count, 102), 0.2, 0.02)
     by_trackpy(table[table["frame"] < 3], 5, 2, predict=False)
     start = time.perf_counter()
     theirs = trackpy.link(table, 5, memory=2)["particle"].sort_index()
     their_time = time.perf_counter() - start
     errors = wrong_links(table, track(table)["track"]), wrong_links(table, theirs)
+    slack = 100 * 20 / len(table)  # Twenty links: in a small table, a few swaps are luck.
     harness.require(
-        errors[0] < 1.1 * errors[1], f"{errors[0]:.2f} % of links are wrong, against {errors[1]:.2f} %"
+        errors[0] < 1.1 * errors[1] + slack,
+        f"{errors[0]:.2f} % of links are wrong, against {errors[1]:.2f} %",
     )
-    harness.show_ratio("a million points, against trackpy", harness.seconds(lambda: track(table)), their_time)
+    label = f"{100 * count:,} points, against trackpy"
+    harness.show_ratio(label, harness.seconds(lambda: track(table)), their_time)
 
 
 def memory():
@@ -84,4 +87,5 @@ if __name__ == "__main__":
     else:
         print(harness.hardware())
         memory()
-        speed()
+        for count in 100, 1000, 10_000:
+            speed(count)

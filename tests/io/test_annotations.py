@@ -230,6 +230,11 @@ def test_a_two_valued_mask_has_an_object_for_each_piece():
     assert len(from_labels(mask, "b_mask.png")[B].boxes) == 2
 
 
+def test_a_copy_of_the_picture_beside_its_mask_is_no_mask():
+    from_labels(np.zeros(SIZE[::-1], np.uint8), "b.png")
+    assert len(from_labels(np.eye(*SIZE[::-1], dtype=np.uint8), "b_mask.png")[B].boxes) == 1
+
+
 def test_pages_of_a_stack_are_kept_apart():
     Path("masks").mkdir()
     tifffile.imwrite("masks/b.tif", np.stack([np.zeros(SIZE[::-1]), np.eye(*SIZE[::-1])]).astype(np.uint8))

@@ -66,7 +66,7 @@ def test_any_format_marks_a_picture_that_lies_beside_it(kind):
         ("a.png,5,6,\nb.png,5,6,", "row 3: picture 'b.png' is not among"),
         ("a.png,5,6,\n" * 5 + "a.png,5,66,", r"row 7: the point \(5, 66\) lies outside"),
         ("a.png,5,,", "row 2: y is empty"),
-        ("a.png,5,6,not", "marks no object"),
+        ("a.png,,,", "marks no object"),
     ],
 )
 def test_no_mark_of_a_table_is_dropped(rows, message):

@@ -11,9 +11,9 @@ from shapesight.tracking.motion import AGE, FRAME, ORIGIN, UNTRIED, Motion, Z, f
 from shapesight.tracking.shifts import FramePairs, common_step, misses, usual_step
 from shapesight.tracking.sweep import Detections, Links, MotionParameters, look_ahead, sweep
 
-_SAMPLE = 2000  # Detections enough to fit the motion,
-_TRIAL = 1000  # to choose its kind,
-_WIDE = 4000  # and to keep the same objects in view when they all drift fast.
+_SAMPLE = 4000  # Detections enough to fit the motion.
+_EASY_SAMPLE = 1000  # Enough where nearly every detection continues a track.
+_FEW_STARTS = 0.03  # The greatest share of detections that start a track in such a scene.
 _FITTED = 6  # The leading fields of Motion, which are searched for on a log scale.
 
 
@@ -38,7 +38,7 @@ def estimate_parameters(
     detections: Detections, max_gap: int, limit: float, depth_weight: float
 ) -> MotionParameters:
     """Try several kinds of motion on a sample, and keep the one that explains it best."""
-    sample, axes = _sample(detections, _WIDE), 3.0 if depth_weight else 2.0
+    sample, axes = _sample(detections, _SAMPLE), 3.0 if depth_weight else 2.0
     frames = _frames(sample)
     pairs, still = _pairs(frames), np.zeros(3)
     step = usual_step(pairs, still)
@@ -48,20 +48,31 @@ def estimate_parameters(
     guesses = [_guess(step, 0.6, 0.05, still, axes), _guess(2 * step, 0.0, 0.8, still, axes)]
     if np.linalg.norm(drift) > spacing / 4:
         guesses.append(_guess(max(usual_step(pairs, drift), spacing / 1000), 0.3, 0.3, drift, axes))
-    else:
-        sample = _sample(sample, _TRIAL)
     onward = np.tile(8.0 / np.arange(1, max_gap + 2) ** 2, (3, 1))
     fresh = np.full(3, 0.1 / spacing**axes)
     unknown = np.ones(detections.features.shape[1])
-    trials = [
-        _settle(
-            sample,
-            MotionParameters(guess, spacing, onward, fresh, unknown, unknown, limit, depth_weight or 1.0),
-        )
+    starts = [
+        MotionParameters(guess, spacing, onward, fresh, unknown, unknown, limit, depth_weight or 1.0)
         for guess in guesses
     ]
+    # Fast drift would carry the objects out of a small sample.
+    if (
+        len(guesses) == 2
+        and len(sample) > _EASY_SAMPLE
+        and _is_easy(quick := _best(_sample(sample, _EASY_SAMPLE), starts))
+    ):
+        return quick
+    return _best(sample, starts)
+
+
+def _best(sample: Detections, starts: list[MotionParameters]) -> MotionParameters:
+    trials = [_settle(sample, start) for start in starts]
     # Diffusion takes the gains off the optimal locus, and has to earn that.
     return max(trials, key=lambda trial: trial[0] - 0.01 * len(sample) * (trial[1].motion.diffusion > 0))[1]
+
+
+def _is_easy(parameters: MotionParameters) -> bool:
+    return bool(parameters.fresh[UNTRIED] * parameters.room < _FEW_STARTS)
 
 
 def have_changed(parameters: MotionParameters, links: Links) -> bool:
@@ -75,7 +86,8 @@ def refit(detections: Detections, links: Links, parameters: MotionParameters) ->
     onward, fresh = _rates(detections, links, parameters.onward.shape[1])
     parameters = replace(parameters, onward=onward, fresh=fresh / parameters.room)
     # Whole tracks, in a scrambled order.
-    rows = np.sort(np.argsort(links.states[:, ORIGIN] * 0.6180339887 % 1, kind="stable")[:_SAMPLE])
+    size = 2 * _EASY_SAMPLE if _is_easy(parameters) else _SAMPLE
+    rows = np.sort(np.argsort(links.states[:, ORIGIN] * 0.6180339887 % 1, kind="stable")[:size])
     sample, before = detections[rows], links.before[rows]
     before = np.where(before < 0, -1, np.searchsorted(rows, before))
     linked = np.flatnonzero(before >= 0)

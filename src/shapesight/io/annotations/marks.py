@@ -46,8 +46,8 @@ def read_marks(path: PathLike, inputs: Sequence[Path]) -> AnnotatedPages:
     marked = AnnotatedPages(
         (page, replace(each, complete=False)) for page, each in pages.items() if len(each.boxes)
     )
-    if all(each.is_counter_example.all() for each in marked.values()):
-        raise InputError(f"{path}: marks no object to look for")
+    if not marked:
+        raise InputError(f"{path}: marks no object")
     marked.remarks = pages.remarks
     return marked
 

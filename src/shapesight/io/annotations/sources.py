@@ -33,7 +33,7 @@ _NOTES = (
     "test.txt",
     "notes.json",
 )
-_OTHER_FOLDERS = {"imagesets", "jpegimages", "images"}
+_PHOTO_FOLDERS = {"jpegimages", "images"}
 
 Locator = Callable[[Path, Sequence[str]], Sequence[Path]]
 """The pictures that an annotation file may mean by some names."""
@@ -83,17 +83,26 @@ def open_source(path: Path, pictures: Sequence[Path], locate: Locator) -> Source
 def _files(path: Path, pictures: Sequence[Path]) -> Iterator[Path]:
     """Without the pictures, and without what exporters put beside annotations."""
     own = {Path(picture).resolve() for picture in pictures}
-    for each in find_inputs(path, suffixes=frozenset().union(*_KINDS.values())):
+    found = find_inputs(path, suffixes=frozenset().union(*_KINDS.values()))
+    stems = [
+        mask_names(str(each.path.with_suffix("")))
+        for each in found
+        if each.path.suffix.lower() in PICTURE_SUFFIXES
+    ]
+    masked = {photo for stem, photo in stems if photo != stem}
+    for each in found:
         file, folders = each.path, {part.lower() for part in each.stem.parts[:-1]}
         is_note = file.suffix.lower() not in PICTURE_SUFFIXES and file.name.lower().startswith(
             _NOTES + yolo.NAME_LISTS
         )
-        is_other = "imagesets" in folders or (
-            file.suffix.lower() in PICTURE_SUFFIXES and folders & _OTHER_FOLDERS
+        is_photo = file.suffix.lower() in PICTURE_SUFFIXES and (
+            folders & _PHOTO_FOLDERS or str(file.with_suffix("")) in masked
         )
         # Pascal VOC and CVAT give masks by class and by object, and the latter say more.
         is_lesser = "segmentationclass" in folders and (path / "SegmentationObject").is_dir()
-        if file == path or not (is_note or is_other or is_lesser or file.resolve() in own):
+        if file == path or not (
+            is_note or is_photo or is_lesser or "imagesets" in folders or file.resolve() in own
+        ):
             yield file
 
 

@@ -125,14 +125,10 @@ def track_files(
     )
     paths = [entry.path for entry in find_inputs(inputs, skip=output)]
     job = None if _is_table(paths, settings) else Job.of(settings, progress).for_batch(paths)
-    outputs, key = (
-        output_folder(output, "track", paths + settings.files),
-        job and [settings.resume_key(), job.identity, job.calibration.unit],
-    )
-    with run_into(outputs, progress, resources, key=key, file_key=job.file_key if job else None) as (
-        runner,
-        out,
-    ):
+    outputs = output_folder(output, "track", paths + settings.files)
+    key = [settings.resume_key(), job.identity, job.calibration.unit] if job else None
+    file_key = job.file_key if job else None
+    with run_into(outputs, progress, resources, key=key, file_key=file_key) as (runner, out):
         for name in [TABLE, RECORD] + [REPORT] * report:
             out.path(name)
         title = out.shown(paths[0]) + (f" to {paths[-1].name}" if len(paths) > 1 else "")
