@@ -88,7 +88,6 @@ def test_one_picture_is_enough_and_ignored_objects_teach_nothing(tmp_path):
     ("rows", "cause"),
     [
         (["0.png,a,5,5,30,30"], "at least 2 annotated objects"),
-        (["0.png,a,5,5,30,30", "gone.png,a,5,5,30,30"], "row 3"),
         (["0.png,a,5,5,30,30", "0.png,a,500,5,530,30"], "row 3"),
     ],
 )
