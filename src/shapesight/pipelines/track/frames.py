@@ -43,11 +43,8 @@ def measure_plane(job: Job, picture: Picture, _: Context | None = None) -> Plane
 
 def frame_blocks(pages: Iterable[Page[Plane]], paths: Sequence[Path]) -> Iterator[DetectionBlock]:
     """A block for each frame, in order. A page that failed, or is missing, still counts as time."""
-    dropped, clocks = (
-        dict(zip(paths, _dropped_before(paths).tolist(), strict=True)),
-        defaultdict[int, _Clock](_Clock),
-    )
-    skipped = 0
+    dropped = dict(zip(paths, _dropped_before(paths).tolist(), strict=True))
+    clocks, skipped = defaultdict[int, _Clock](_Clock), 0
     for path, own in groupby(pages, lambda page: page.path):
         skipped += dropped.get(path, 0)
         for planes in _by_frame(page.result for page in own):
