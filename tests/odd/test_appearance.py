@@ -60,6 +60,13 @@ def test_a_shadow_over_object_and_background_is_no_defect():
     assert not judge(describe(photographed(shade))).odd.any()
 
 
+def test_uneven_light_is_no_defect_in_a_negative_either():
+    def light(rgb, _):
+        rgb[:] = 255 - rgb * np.interp(np.arange(430), [0, 60, 130, 430], [0.35, 0.4, 0.9, 1])[:, None]
+
+    assert not judge(describe(photographed(light))).odd.any()
+
+
 def test_each_picture_has_its_own_light():
     parts = [describe(photographed())] * 5 + [describe(photographed(colour=(130, 135, 150)))]
     assert not judge(Description.concat(parts), pictures=np.repeat(range(6), 12)).odd.any()

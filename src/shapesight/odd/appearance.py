@@ -15,7 +15,7 @@ APPEARANCE = "brightness", "colour", "dark spot", "light spot", "look"
 
 _FLOORS = 0.2, 0.1, 0.15, 0.15, 0.1  # Below these, nothing is odd.
 _FEWEST = 5
-_SAMPLE = 256
+_SAMPLE, _PAIRED = 256, 64
 
 
 def measure_appearance(surfaces: Array, embeddings: Array | None, pictures: Ints) -> Floats:
@@ -53,11 +53,19 @@ def rate_appearance(values: Floats) -> Floats:
 
 
 def _brightness(grey: Floats, around: Floats) -> Floats:
-    """The departure from the usual grey, less what a shadow over object and background would explain."""
-    usual, usual_around = np.median(grey), np.median(around)
-    light = (around / usual_around).clip(0.2, 5) if usual_around > 0 else 1
-    plain, relit = grey - usual, grey - usual * light
-    return np.median([plain, relit, np.zeros_like(plain)], axis=0) / contrast_scale(usual, usual_around)
+    """The departure from the usual grey that the light on the background does not explain.
+
+    A shadow dims both in proportion. A negative, or a picture with an offset, has a slope of its own,
+    which is the median of the slopes between pairs of objects.
+    """
+    usual, usual_around = np.median(grey, keepdims=True), np.median(around, keepdims=True)
+    some = sample_of(np.arange(len(grey)), _PAIRED)
+    rises, steps = (np.subtract.outer(each[some], each[some]) for each in (grey, around))
+    fitted = np.median(rises[steps > 0] / steps[steps > 0]) if (steps > 0).any() else 0
+    slopes = 0, fitted, usual / usual_around if usual_around > 0 else 0
+    departures = np.array([grey - usual - slope * (around - usual_around) for slope in slopes])
+    least = np.take_along_axis(departures, np.abs(departures).argmin(axis=0)[None], axis=0)[0]
+    return least / contrast_scale(usual, usual_around)
 
 
 def _strangeness(embeddings: Array) -> Floats:

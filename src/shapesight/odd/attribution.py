@@ -50,7 +50,7 @@ def pair_with_parts(
     objects, outlines = (Outlines.from_rings([each.rings for each in some]) for some in (shapes, parts))
     runs, part_runs = rasterise(objects), rasterise(outlines.with_rings(outlines.ring_areas() > 0))
     sizes, owners = areas(runs), np.full(len(shapes), -1)
-    for row in np.flatnonzero(sizes):
+    for row in np.flatnonzero(sizes).tolist():
         y, left, right = runs[row][sample_of(np.arange(runs.sizes[row]), 32)].T
         under = owners_at(part_runs, (left + right) // 2, y)
         owners[row] = np.bincount(under[under >= 0]).argmax() if (under >= 0).mean() > 0.25 else -1

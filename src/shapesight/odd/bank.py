@@ -109,7 +109,7 @@ class MemoryBank:
         # A flaw also puts patches out of place, so the layout is named only if it is much the odder.
         moved = layout > 1 >= spot or layout > max(2 * spot, 1)
         heat = match.layout / self._layout.value if moved else match.spots / self._spots.value
-        row, column = np.unravel_index((heat + 4 * smooth(heat, 1.0)).argmax(), heat.shape)
+        row, column = divmod(int((heat + 4 * smooth(heat, 1.0)).argmax()), heat.shape[1])
         return Inspection(
             float(max(spot, layout)),
             LAYOUT if moved else SPOT,

@@ -260,7 +260,7 @@ class Normal:
             if self._inspectors is None:
                 crops = self.examples.crops
                 bad = [(name, each.crops[0]) for name, each in self.examples.defects if len(each.crops) == 1]
-                kinds = self._sort(describe_shapes([crop.shape for _, crop in bad])) if bad else []
+                kinds = self._sort(describe_shapes([crop.shape for _, crop in bad])).tolist() if bad else []
                 self._inspectors = [
                     PartInspector(
                         [crops[row] for row in rows],

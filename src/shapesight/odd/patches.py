@@ -46,7 +46,10 @@ class PatchBank:
         gaps = np.array(list(imap(lambda row: self._differences(chips[row], row), range(len(chips)))))
         worst = self._worst_left_out(gaps)
         limit_of = partial(Limit.of, false_alarms=false_alarms, least=_LEAST_LIMIT, spread=_SPREAD)
-        sound, keys = worst < _STRAY * limit_of(worst).value, np.array([zlib.crc32(chip) for chip in chips])
+        sound, keys = (
+            worst < _STRAY * limit_of(worst).value,
+            np.array([zlib.crc32(chip.tobytes()) for chip in chips]),
+        )
         if sound.sum() > max(3, len(sound) / 2) and not sound.all():
             self._bank, gaps, keys = self._bank[sound], gaps[sound], keys[sound]
             worst[sound] = self._worst_left_out(gaps)
@@ -60,7 +63,7 @@ class PatchBank:
 
         A chip that is itself a good one is left out of its own comparison.
         """
-        differences = self._differences(chip, self._rows.get(zlib.crc32(chip), -1))
+        differences = self._differences(chip, self._rows.get(zlib.crc32(chip.tobytes()), -1))
         return ((differences - self._mean) / self._deviation / self.limit.value).clip(0)
 
     def _differences(self, chip: Floats, left_out: int) -> Floats:

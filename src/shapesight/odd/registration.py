@@ -105,7 +105,7 @@ class Target:
             misfits = [1 - np.vdot(_unit(p.sample(maps[-1], self._size, 2)), self._maps[-1]) for p in poses]
             turns = np.abs(np.angle([p.across / self._heading for p in poses]))
             misfits[turns.argmin()] *= _UPRIGHT if turns.min() < 0.2 else 1
-            pose = poses[np.argmin(misfits)]
+            pose = poses[int(np.argmin(misfits))]
         for layer, wanted, solver in zip(maps, self._maps, self._solvers, strict=True):
             for _ in range(_STEPS):
                 grow, turn, x, y = solver @ (wanted - _unit(pose.sample(layer, self._size, 2))).ravel()
