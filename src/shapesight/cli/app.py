@@ -21,6 +21,7 @@ from shapesight.cli import (
     teach,
     track,
     watch,
+    weights,
 )
 from shapesight.core.errors import UsageError, debugging, explain
 
@@ -91,6 +92,7 @@ _register("odd", odd.command)
 _register("ribbons", ribbons.command)
 _register("track", track.command)
 _register("relate", relate.command)
+_register("weights", weights.command)
 
 
 def main() -> None:

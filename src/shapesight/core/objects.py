@@ -55,6 +55,8 @@ class Objects:
         pictures it is the first one's.
     sources
         If they come from ``scan``: each picture, even an empty one, by its ``image`` and ``page``.
+    embeddings
+        A vector for the look of each object, if the detector made them. A scan does not keep them.
     """
 
     runs: Ragged
@@ -64,6 +66,7 @@ class Objects:
     picture: Picture | None = None
     scale: Scale = field(default_factory=Scale)
     sources: Mapping[tuple[str, int], Source] = field(default_factory=dict)
+    embeddings: Array | None = None
 
     def __post_init__(self) -> None:
         counts = {"outlines": len(self.outlines)} | {name: len(each) for name, each in self.columns.items()}
@@ -75,6 +78,7 @@ class Objects:
     def concat(cls, parts: Sequence["Objects"]) -> Self:
         """Join one or more tables of the same picture, with the same columns."""
         first = parts[0]
+        embeddings = [part.embeddings for part in parts if part.embeddings is not None]
         return cls(
             Ragged.concat([part.runs for part in parts]),
             Outlines.concat([part.outlines for part in parts]),
@@ -83,6 +87,7 @@ class Objects:
             first.picture,
             first.scale,
             sources={place: source for part in parts for place, source in part.sources.items()},
+            embeddings=np.concatenate(embeddings) if len(embeddings) == len(parts) else None,
         )
 
     def __len__(self) -> int:
@@ -104,7 +109,14 @@ class Objects:
             return self.columns[key]
         rows = np.atleast_1d(np.arange(len(self))[key])
         columns = {name: column[rows] for name, column in self.columns.items()}
-        return replace(self, runs=self.runs.take(rows), outlines=self.outlines.take(rows), columns=columns)
+        embeddings = None if self.embeddings is None else self.embeddings[rows]
+        return replace(
+            self,
+            runs=self.runs.take(rows),
+            outlines=self.outlines.take(rows),
+            columns=columns,
+            embeddings=embeddings,
+        )
 
     def __repr__(self) -> str:
         return f"<Objects: {len(self)} rows, columns {', '.join(self.columns)}>"

@@ -37,6 +37,10 @@ class ClassicDetector(Detector):
 
     scorer: Scorer | None = None
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.scorer.names if self.scorer else ()
+
     def detect(
         self, picture: Picture, settings: FindSettings, mapper: Mapper, marks: "Annotations | None" = None
     ) -> Instances:
@@ -96,7 +100,7 @@ def _marked(first: FirstPass, found: Candidates, cut: float | None) -> Candidate
 
 
 def _cut(settings: FindSettings) -> float | None:
-    return getattr(settings, "min_score", None)
+    return settings.min_score
 
 
 def _instances(first: FirstPass, chosen: Candidates, height: float) -> Instances:

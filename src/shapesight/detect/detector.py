@@ -23,21 +23,34 @@ class Instances:
     Attributes
     ----------
     masks
-        Each has a ``score`` from 0 to 1, and may have a ``name``, a ``label`` and ``flags``.
+        Each has a ``score`` from 0 to 1, and may have ``name``, ``label``, ``flags`` and ``embedding``.
     planes
         The pixels against which the masks are refined to sub-pixel outlines. None if the masks are
         exact as they stand; they are then in the picture's own pixels and in reading order.
     height
         Where those outlines run; see ``HALFWAY``. At 0 they follow the masks.
+    margin
+        Pixels by which they then move outwards.
     """
 
     masks: Candidates
     planes: Planes | None = None
     height: float = HALFWAY
+    margin: float = 0.0
 
 
 class Detector(Protocol):
     """Segments a picture into instances. It must pickle, so that it can go to another process."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The classes that it gives, if any."""
+        return ()
+
+    @property
+    def guided(self) -> bool:
+        """Whether the user has shown it what to find, so that it is asked even about a mask."""
+        return False
 
     def detect(
         self, picture: Picture, settings: FindSettings, mapper: Mapper, marks: "Annotations | None" = None

@@ -53,9 +53,22 @@ def find_blocks(
         A block covers about ``tile`` x ``tile`` pixels. It changes no row.
     """
     Planes.of(picture, settings.channel)  # A wrong channel is an error on a mask too.
-    rows = max(1, tile * tile // picture.width)
     found = _detected(picture, settings, detector, mapper)
     _check_count(found, picture, settings)
+    blocks = outlined(found, picture, settings, judge, mapper, tile)
+    return blocks if finish is None else mapper(finish, blocks)
+
+
+def outlined(
+    found: Instances,
+    picture: Picture,
+    settings: FindSettings,
+    judge: Judge | None = None,
+    mapper: Mapper = imap,
+    tile: int = 4096,
+) -> Iterator[Objects]:
+    """A detector's masks as numbered objects, in the blocks of ``find_blocks``."""
+    rows = max(1, tile * tile // picture.width)
     parts: Iterator[Objects]
     if found.planes is not None:
         from shapesight.detect.outline.bands import outlined_bands
@@ -67,8 +80,7 @@ def find_blocks(
     else:
         columns = {name: column for name, column in found.masks.columns.items() if name != "level"}
         parts = mapper(partial(_outline_given, picture.box), _given_parts(found.masks.runs, columns, rows))
-    blocks = _numbered(parts, picture, settings)
-    return blocks if finish is None else mapper(finish, blocks)
+    return _numbered(parts, picture, settings)
 
 
 def find_objects(
@@ -83,7 +95,7 @@ def _detected(
     picture: Picture, settings: FindSettings, detector: Detector | None, mapper: Mapper
 ) -> Instances:
     given = given_detector(picture, settings)
-    if given is not None:
+    if given is not None and not (isinstance(given, MaskDetector) and detector and detector.guided):
         return given.detect(picture, settings, mapper)
     from shapesight.detect.classic import ClassicDetector
     from shapesight.detect.image.usable import usable_area

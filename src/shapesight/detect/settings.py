@@ -15,7 +15,7 @@ class FindSettings:
     Attributes
     ----------
     polarity : {"auto", "bright", "dark"}
-        Whether objects are brighter or darker than their ground.
+        Whether objects are brighter or darker than their background.
     channel : int or str, optional
         Look at one channel alone: its number, from 1, or "red", "green", "blue" or "grey".
     threshold : float, optional
@@ -24,6 +24,8 @@ class FindSettings:
         Whether to cut touching objects apart. By default pictures are split and masks are not.
     min_size, max_size : float, optional
         Limits on the diameter of the disc with an object's area, in pixels.
+    min_score : float, optional
+        The least probability of an object; by default about a half.
     exclude_border : bool
         Drop the objects that the picture's edge cuts.
     labels : bool
@@ -38,12 +40,15 @@ class FindSettings:
     max_size: float | None = None
     exclude_border: bool = False
     labels: bool = False
+    min_score: float | None = None
 
     def __post_init__(self) -> None:
         if self.polarity not in POLARITIES:
             raise UsageError(f"polarity must be one of {', '.join(POLARITIES)}, got {self.polarity!r}")
         if self.threshold is not None and not math.isfinite(self.threshold):
             raise UsageError(f"threshold must be a finite number, got {self.threshold}")
+        if self.min_score is not None and not 0 <= self.min_score <= 1:
+            raise UsageError(f"min score must lie between 0 and 1, got {self.min_score}")
         for name, size in ("min_size", self.min_size), ("max_size", self.max_size):
             if size is not None and not size >= 0:
                 raise UsageError(f"{name} must not be negative, got {size}")

@@ -11,13 +11,13 @@ from shapesight.io.archive import read_archive, write_archive
 from shapesight.io.guards import PathLike
 
 if TYPE_CHECKING:
-    from shapesight.detect.detector import Detector
+    from shapesight.detect.auto.taught import TaughtDetector
     from shapesight.detect.teach.taught import TaughtScorer
     from shapesight.name.library import Library
     from shapesight.odd.normal import Normal
     from shapesight.ribbons.kind import RibbonKind
 
-FORMAT = 1
+FORMAT = 2
 MARK = b"content.json"
 """How a model file begins, for ``check_output_file``."""
 
@@ -28,6 +28,7 @@ _PARTS = {
     "scorer": ("shapesight.detect.teach.taught", "TaughtScorer"),
     "normal": ("shapesight.odd.normal", "Normal"),
     "ribbons": ("shapesight.ribbons.kind", "RibbonKind"),
+    "detector": ("shapesight.detect.auto.taught", "TaughtDetector"),
 }
 
 
@@ -40,32 +41,31 @@ class Model:
     library
         Named examples.
     scorer
-        Which candidates are objects, learnt from annotated scenes.
+        What the classic detector learnt from annotated pictures.
     normal
         Known good examples.
     ribbons
         A kind of ribbon, learnt from masks.
+    detector
+        What the default detector learnt from annotated pictures or from marks.
     """
 
     library: "Library | None" = None
     scorer: "TaughtScorer | None" = None
     normal: "Normal | None" = None
     ribbons: "RibbonKind | None" = None
-
-    @property
-    def detector(self) -> "Detector | None":
-        """What finds the objects that it was taught, if it was taught any."""
-        if self.scorer is None:
-            return None
-        from shapesight.detect.classic import ClassicDetector
-
-        return ClassicDetector(self.scorer)
+    detector: "TaughtDetector | None" = None
 
     @property
     def names(self) -> list[str]:
         """The names that it can give to objects, sorted."""
         return sorted(
-            {name for part in (self.library, self.scorer) if part is not None for name in part.names}
+            {
+                name
+                for part in (self.library, self.scorer, self.detector)
+                if part is not None
+                for name in part.names
+            }
         )
 
 
@@ -77,6 +77,8 @@ def join_models(models: Sequence[Model]) -> Model:
         if len(held) > 1:
             raise UsageError(f"two of the models hold the part {name!r}; give only one of them")
         parts[name] = held[0] if held else None
+    if parts["scorer"] is not None and parts["detector"] is not None:
+        raise UsageError("two of the models find objects; give only one of them")
     return Model(**parts)
 
 

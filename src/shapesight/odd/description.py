@@ -200,7 +200,7 @@ def describe(
             values = np.nan_to_num(objects[column])
             description.trait(name)[values > 0] = np.log(values[values > 0])
     _add_surfaces(rows, objects)
-    return replace(description, embeddings=getattr(objects, "embeddings", None))
+    return replace(description, embeddings=objects.embeddings)
 
 
 def describe_shapes(shapes: Sequence[Shape], normal: Inspector | None = None) -> Description:

@@ -1,6 +1,8 @@
 """Finding and measuring by themselves, for callers who need no more of a scan."""
 
+import os
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 import numpy as np
@@ -15,6 +17,7 @@ from shapesight.geometry.table import measure_objects
 from shapesight.io.guards import PathLike
 from shapesight.io.pictures import as_picture
 from shapesight.model.file import Model, load_model
+from shapesight.pipelines.detectors import choose_detector, falling_back
 
 
 class FindOptions(TypedDict, total=False):
@@ -28,9 +31,18 @@ class FindOptions(TypedDict, total=False):
     max_size: float | None
     exclude_border: bool
     labels: bool
+    min_score: float | None
 
 
-def find(image: Any, *, model: PathLike | Model | None = None, **settings: Unpack[FindOptions]) -> Objects:
+@falling_back
+def find(
+    image: Any,
+    *,
+    model: PathLike | Model | None = None,
+    like: Any = None,
+    detector: str = "auto",
+    **settings: Unpack[FindOptions],
+) -> Objects:
     """Find the objects in a picture: their outlines, positions and scores.
 
     Parameters
@@ -38,10 +50,16 @@ def find(image: Any, *, model: PathLike | Model | None = None, **settings: Unpac
     image : path or array
         An array has shape (height, width) or (height, width, channels).
     model : path or Model, optional
-        What ``teach`` made. Its scorer says what is an object, or its examples choose the cuts.
+        What ``teach`` made. It says what is an object, or its examples choose the cuts.
+    like : path or marks, optional
+        A few of the objects, whose like are to be found: a list of points ``x, y`` or of boxes
+        ``x0, y0, x1, y1``, a dict from class to such a list, or a file of marks. The class ``"not"``
+        holds counter-examples.
+    detector : {"auto", "classic"}
+        The classic detector needs no pretrained weights.
     **settings
-        ``polarity``, ``channel``, ``threshold``, ``split``, ``min_size``, ``max_size`` (in pixels) and
-        ``exclude_border``; see ``FindSettings``.
+        ``polarity``, ``channel``, ``threshold``, ``split``, ``min_size``, ``max_size`` (in pixels),
+        ``min_score`` and ``exclude_border``; see ``FindSettings``.
 
     Examples
     --------
@@ -54,10 +72,11 @@ def find(image: Any, *, model: PathLike | Model | None = None, **settings: Unpac
     options = FindSettings(**settings)
     taught = model if isinstance(model, Model) else Model() if model is None else load_model(model)
     judge = None if taught.library is None else taught.library.misfit
-    found = find_objects(
-        as_picture(image, labels=options.labels), options, detector=taught.detector, judge=judge
-    )
-    if taught.scorer and taught.scorer.names and "name" not in found.columns:  # A mask is not scored.
+    picture = as_picture(image, labels=options.labels)
+    inputs = [Path(image) if isinstance(image, str | os.PathLike) else picture]
+    chosen = choose_detector(detector, taught, options, like, inputs)
+    found = find_objects(picture, options, detector=chosen, judge=judge)
+    if chosen.names and "name" not in found.columns:  # A mask is not scored.
         return found.with_columns({"name": np.full(len(found), "", object)})
     return found
 

@@ -8,6 +8,7 @@ from shapesight.io.inputs import find_inputs
 from shapesight.io.outputs import output_folder
 from shapesight.io.pictures import as_picture
 from shapesight.io.tables import write_table
+from shapesight.pipelines.detectors import falling_back
 from shapesight.pipelines.scan.job import Job
 from shapesight.pipelines.scan.scenes import scene_objects
 from shapesight.pipelines.settings import ScanSettings
@@ -18,6 +19,7 @@ RELATIONS, GRAPHML, REPORT = "relations.csv", "relations.graphml", "report.html"
 _NODES = "nodes.csv"
 
 
+@falling_back
 def relate_file(
     path: Path,
     output: PathLike,
@@ -35,7 +37,7 @@ def relate_file(
         wanted = {_NODES: True, RELATIONS: True, GRAPHML: graphml, REPORT: report}
         paths = {name: out.path(name) for name in wanted if wanted[name]}
         picture = replace(as_picture(path, labels=scanning.labels), name=out.shown(path))
-        objects = scene_objects(Job.of(scanning), picture)
+        objects = scene_objects(Job.of(scanning, None, [Path(picture.name)]), picture)
         graph = build_graph(objects, graphing)
         write_table(paths[_NODES], objects.columns)
         write_table(paths[RELATIONS], graph.columns)

@@ -71,7 +71,7 @@ def find_ribbons(source: Any, **options: Unpack[RibbonOptions]) -> Ribbons:
 
 
 def teach_ribbons(
-    images: Any, masks: Any, *, name: str = finder.UNNAMED, batch: Progress | None = None
+    images: Any, masks: Any, *, name: str = finder.UNNAMED, progress: Progress | None = None
 ) -> RibbonKind:
     """Learn a kind of ribbon from about five pictures and their masks.
 
@@ -98,11 +98,11 @@ def teach_ribbons(
         pairs = list(zip(images, masks, strict=True))
     else:
         raise UsageError(f"each picture needs a mask; got {len(images)} pictures and {len(masks)} masks")
-    batch = batch or Progress()
-    batch.begin("Teaching", len(STAGES) + 1)
+    progress = progress or Progress()
+    progress.begin("Teaching", len(STAGES) + 1)
     training_set = plan_training_set([partial(_read_pair, *pair) for pair in pairs])
-    batch.advance()
-    return learn_ribbons(training_set, name, batch.advance)
+    progress.advance()
+    return learn_ribbons(training_set, name, progress.advance)
 
 
 def ribbon_files(

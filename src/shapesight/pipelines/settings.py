@@ -137,6 +137,11 @@ class SizeSettings(ScaleSettings):
 class FindingSettings(Settings):
     title: ClassVar[str] = "Finding"
 
+    like: Any = option(None, "Clicks or boxes on a few objects: find the ones like them.", "FILE")
+    detector: str = option("auto", "auto (the default), or classic, which needs no download.", "WORD")
+    min_score: float | None = option(
+        None, "Lower it from 0.5 to find more, raise it for fewer.", "S", kind=float
+    )
     labels: bool = option(False, "The inputs are label images from another tool.")
     photos: Any = option(None, "With label images: their photos, which give the intensities.", "PATH")
     polarity: str = option("auto", "Objects are bright, dark, or auto (the default).", "WORD")
@@ -276,6 +281,9 @@ class ScanOptions(TypedDict, total=False):
     unit: str | None
     min_size: str | float | None
     max_size: str | float | None
+    like: Any
+    detector: str
+    min_score: float | None
     labels: bool
     photos: Any
     project: str | None

@@ -24,11 +24,15 @@ def as_rgb(values: Array, valid: Bools | None = None) -> Array:
         low, high = np.quantile(values[::step, ::step].astype(np.float64), [_TAIL, 1 - _TAIL])
         low, high = (low, high) if high > low else (float(values.min()), float(values.max()))
         values = ((values - low) * (255 / (high - low or 1))).clip(0, 255)
+    values = three_channels(values)
+    return np.ascontiguousarray(values if values.dtype == np.uint8 else np.rint(values), np.uint8)
+
+
+def three_channels(values: Array) -> Array:
+    """(rows, columns, channels) as red, green and blue. Of two channels the second is green and blue."""
     if values.shape[2] > 3:
-        values = np.dstack([group.mean(axis=2) for group in np.array_split(values, 3, axis=2)])
-    channels = [0, 1, 1] if values.shape[2] == 2 else slice(None)
-    rounded = values if values.dtype == np.uint8 else np.rint(values).astype(np.uint8)
-    return np.ascontiguousarray(np.broadcast_to(rounded[..., channels], (*values.shape[:2], 3)))
+        return np.dstack([group.mean(axis=2) for group in np.array_split(values, 3, axis=2)])
+    return values if values.shape[2] == 3 else values[..., [0, -1, -1]]
 
 
 def resized(image: Array, width: int, height: int) -> Array:

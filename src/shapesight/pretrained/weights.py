@@ -74,6 +74,13 @@ def available(*checkpoints: Checkpoint) -> bool:
     return True
 
 
+def known_missing() -> WeightsMissing | None:
+    """Why this process could not get some weights, if it has tried and failed. It downloads nothing."""
+    folder = os.environ.get(FOLDER_VARIABLE, "")
+    outcomes = (_outcomes.get((checkpoint, folder)) for checkpoint in CHECKPOINTS)
+    return next((each for each in outcomes if isinstance(each, WeightsMissing)), None)
+
+
 def fetch_weights(folder: PathLike | None = None) -> list[Path]:
     """Download the pretrained weights now, and give their paths.
 

@@ -17,6 +17,7 @@ from shapesight.detect.image.planes import Planes
 from shapesight.detect.image.tiles import TILE, cuts, meeting
 from shapesight.detect.masks.given import outline_runs
 from shapesight.detect.outline.fields import margins
+from shapesight.detect.outline.margin import with_margin
 from shapesight.detect.outline.subpixel import Group, bands_for, outline_group
 from shapesight.detect.settings import FindSettings
 from shapesight.detect.split.guided import Judge, declump_by_examples
@@ -32,16 +33,18 @@ def outlined_bands(
     chosen, planes, height = found.masks, found.planes, found.height
     assert planes is not None
     if settings.split is False:
-        yield 0, _in_order(_unsplit(outline_all(planes, chosen, height, mapper)))
+        yield 0, _in_order(_unsplit(outline_all(planes, chosen, height, mapper, found.margin)))
         return
-    outlined = mapper(partial(_outline, height, judge), _groups(planes, chosen))
+    outlined = mapper(partial(_outline, height, found.margin, judge), _groups(planes, chosen))
     for top, parts in groupby(outlined, lambda part: part[0]):
         yield top, _in_order(Objects.concat([objects for _, objects in parts]))
 
 
-def outline_all(planes: Planes, chosen: Candidates, height: float, mapper: Mapper = map) -> Objects:
+def outline_all(
+    planes: Planes, chosen: Candidates, height: float, mapper: Mapper = map, margin: float = 0
+) -> Objects:
     return Objects.concat(
-        [objects for _, objects in mapper(partial(_outline, height, None), _groups(planes, chosen))]
+        [objects for _, objects in mapper(partial(_outline, height, margin, None), _groups(planes, chosen))]
     )
 
 
@@ -85,7 +88,9 @@ def _equal_keys(keys: Array) -> list[Ints]:
     return np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)
 
 
-def _outline(height: float, judge: Judge | None, task: tuple[int, Group]) -> tuple[int, Objects]:
+def _outline(
+    height: float, margin: float, judge: Judge | None, task: tuple[int, Group]
+) -> tuple[int, Objects]:
     top, group = task
     objects = outline_group(group, height)
     better = None if judge is None or group.level else declump_by_examples(objects, judge)
@@ -96,6 +101,7 @@ def _outline(height: float, judge: Judge | None, task: tuple[int, Group]) -> tup
         others = group.candidates.take(np.setdiff1d(np.arange(len(group.candidates)), group.own))
         group = replace(group, candidates=Candidates.concat([own, others]), own=np.arange(len(own)))
         objects = outline_group(group, height)
+    objects = with_margin(objects, margin, group.planes.size(0))
     return top, _with_columns(objects, group.candidates.take(group.own))
 
 
@@ -119,4 +125,4 @@ def _with_columns(objects: Objects, candidates: Candidates) -> Objects:
     columns = {**locate(objects), "score": candidates["score"].astype(np.float64), "flags": objects["flags"]}
     if "name" in candidates.columns:
         columns["name"] = candidates["name"]
-    return replace(objects, columns=columns)
+    return replace(objects, columns=columns, embeddings=candidates.columns.get("embedding"))

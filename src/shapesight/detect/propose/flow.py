@@ -72,7 +72,7 @@ class FlowField:
     def of(cls, network: Network, planes: Floats, valid: Bools | None, tone: Tone) -> Self:
         given = network(network_input(planes, tone))
         given[0] = sigmoid(given[0])
-        maps = np.ascontiguousarray(_doubled(given)[:, : planes.shape[1], : planes.shape[2]])
+        maps = np.ascontiguousarray(doubled(given)[:, : planes.shape[1], : planes.shape[2]])
         probability = maps[0] if valid is None else maps[0] * valid
         return cls(probability, maps[1:], _instances(probability > _FAINT, maps[1:]))
 
@@ -91,7 +91,7 @@ class FlowField:
         return Ragged.concat(parts)
 
 
-def _doubled(planes: Floats) -> Floats:
+def doubled(planes: Floats) -> Floats:
     """Twice the rows and columns, by linear interpolation."""
     padded = np.pad(planes, ((0, 0), (1, 1), (1, 1)), "edge")
     wide = np.empty((*padded.shape[:2], 2 * planes.shape[2]), np.float32)

@@ -12,6 +12,7 @@ from shapesight.core.errors import UsageError
 from shapesight.core.picture import Picture
 from shapesight.core.scale import Scale
 from shapesight.core.units import PIXELS, Length, parse_length
+from shapesight.detect.auto.detector import AutoDetector
 from shapesight.detect.detector import Detector
 from shapesight.detect.settings import FindSettings
 from shapesight.engine.cache import file_state
@@ -20,6 +21,7 @@ from shapesight.geometry.channels import ChannelOptions
 from shapesight.io.guards import PathLike
 from shapesight.io.pictures import PROJECTIONS, open_pictures
 from shapesight.model.file import Model, join_models, load_model
+from shapesight.pipelines.detectors import choose_detector, detector_name
 from shapesight.pipelines.scan.hiding import blanked
 from shapesight.pipelines.scan.photos import LabelsWithPhoto, read_with_photos
 from shapesight.pipelines.settings import ScanSettings
@@ -74,13 +76,20 @@ class Job:
     root: Path = field(default_factory=Path.cwd)
 
     @classmethod
-    def of(cls, settings: ScanSettings, progress: Progress | None = None) -> Self:
-        """Raises UsageError for a wrong setting, and InputError for a file that cannot be used."""
+    def of(
+        cls, settings: ScanSettings, progress: Progress | None = None, inputs: Sequence[Path | Picture] = ()
+    ) -> Self:
+        """Raises UsageError for a wrong setting, and InputError for a file that cannot be used.
+
+        Marks may refer to the ``inputs`` by name.
+        """
         progress = progress or Progress()
         if settings.project not in (None, *PROJECTIONS):
             raise UsageError(f"project must be one of {', '.join(PROJECTIONS)}, got {settings.project!r}")
         finding = FindSettings(
-            **settings.pick("polarity", "channel", "threshold", "split", "exclude_border", "labels")
+            **settings.pick(
+                "polarity", "channel", "threshold", "split", "exclude_border", "labels", "min_score"
+            )
         )
         calibration = Calibration.of(
             **settings.pick("pixel_size", "reference", "sheet", "sheet_line", "scale_bar", "unit"),
@@ -88,19 +97,23 @@ class Job:
         )
         channels = ChannelOptions.of(**settings.pick("spots", "spot_threshold", "ring"))
         limits, model = _limits(settings), _model(settings, progress)
+        read = partial(open_pictures, project=settings.project)
+        detector = choose_detector(settings.detector, model, finding, settings.like, inputs, progress, read)
+        names = sorted({*model.names, *detector.names})
+        if model.library is not None and settings.like is not None and detector.names:
+            raise UsageError("give examples or marks with classes, not both")
         if calibration.reference is not None:
-            _check_reference(calibration.reference.name, model)
-        detector, identity = choose_detector(settings, model, progress)
+            _check_reference(calibration.reference.name, names)
         return cls(
             *(finding, model, calibration, channels, limits),
             mask=None if settings.mask is None else Path(settings.mask).absolute(),
             invert_mask=settings.invert_mask,
             project=settings.project,
-            spec=None if settings.spec is None else read_spec(settings.spec, model.names),
+            spec=None if settings.spec is None else read_spec(settings.spec, names),
             look=settings.look and model.normal is None,
             grouped=settings.groups is not None,
             detector=detector,
-            identity=(identity, *_looks(model)),
+            identity=(detector_name(detector), *_marked(detector), *_looks(model)),
             photos=Path(settings.photos) if isinstance(settings.photos, str | os.PathLike) else None,
         )
 
@@ -175,9 +188,10 @@ class Job:
         return replace(self.finding, min_size=least, max_size=most)
 
 
-def choose_detector(settings: ScanSettings, model: Model, progress: Progress) -> tuple[Detector | None, str]:
-    """The detector for a whole batch, and a text that changes if its results may, for the resume key."""
-    return model.detector, "classic"
+def _marked(detector: Detector) -> list[str]:
+    """The state of each marked picture, since it guides the others."""
+    names = [name for name, _ in detector.marks] if isinstance(detector, AutoDetector) else []
+    return [str(file_state(name)) for name in names if Path(name).is_file()]
 
 
 def _looks(model: Model) -> list[str]:
@@ -227,8 +241,8 @@ def _model(settings: ScanSettings, progress: Progress) -> Model:
     return replace(model, library=library, normal=normal)
 
 
-def _check_reference(name: str, model: Model) -> None:
-    if not model.names:
-        raise UsageError(f"the reference needs examples or a model, to know what a {name!r} is")
-    if name not in model.names:
-        raise UsageError(f"the reference {name!r} is not among the names: {', '.join(model.names)}")
+def _check_reference(name: str, names: list[str]) -> None:
+    if not names:
+        raise UsageError(f"the reference needs examples, marks or a model, to know what a {name!r} is")
+    if name not in names:
+        raise UsageError(f"the reference {name!r} is not among the names: {', '.join(names)}")

@@ -14,6 +14,7 @@ from shapesight.engine.progress import Progress
 from shapesight.io.exports.formats import Exports, check_formats, open_exports
 from shapesight.io.outputs import Outputs
 from shapesight.io.tables import TableWriter, table_writer
+from shapesight.pipelines.detectors import detector_name
 from shapesight.pipelines.record import RECORD, write_run_record
 from shapesight.pipelines.scan.job import Job
 from shapesight.pipelines.scan.review import Review
@@ -134,6 +135,7 @@ class Results:
         write_run_record(
             self._out,
             settings.to_json() | more,
+            detector=detector_name(self._job.detector),
             pictures=summary.pictures,
             failed=len(summary.failures),
             objects=summary.objects,

@@ -15,6 +15,7 @@ from shapesight.io.guards import PathLike
 from shapesight.io.inputs import find_inputs
 from shapesight.io.outputs import output_folder
 from shapesight.io.reader import Reader
+from shapesight.pipelines.detectors import falling_back
 from shapesight.pipelines.scan.job import Job
 from shapesight.pipelines.scan.results import Results, read_rules
 from shapesight.pipelines.scan.review import Review
@@ -32,6 +33,7 @@ from shapesight.pipelines.settings import (
 from shapesight.summary.groups import groups_of
 
 
+@falling_back
 @takes(ScanSettings, Resources)
 def scan(source: Any, **options: Unpack[RunOptions]) -> Objects:
     """Find, measure and name the objects in a picture, and say which are odd.
@@ -67,8 +69,7 @@ def scan(source: Any, **options: Unpack[RunOptions]) -> Objects:
     """
     settings, resources = split_options(options, ScanSettings, Resources)
     with open_runner(None, resources) as runner:
-        job, scanner = Job.of(settings), _scan_paths if is_files(source) else _scan_arrays
-        job, pages, picture = scanner(source, settings, job, runner)
+        job, pages, picture = (_scan_paths if is_files(source) else _scan_arrays)(source, settings, runner)
         review = Review(job, list(pages))
         blocks = [objects for page in pages for objects in review.blocks(page)]
     sources = {
@@ -78,6 +79,7 @@ def scan(source: Any, **options: Unpack[RunOptions]) -> Objects:
     return replace(Objects.concat(blocks), picture=picture and job.shown(picture), sources=sources)
 
 
+@falling_back
 @takes(OutputSettings, ScanSettings, Resources)
 def scan_files(
     inputs: PathLike | Iterable[PathLike],
@@ -101,7 +103,7 @@ def scan_files(
     stems, groups = {entry.path: entry.stem for entry in entries}, groups_of(entries, settings.groups)
     paths = list(stems)
     with workers(resources.workers):
-        job = Job.of(settings, progress).for_batch(paths).with_edits(output)
+        job = Job.of(settings, progress, paths).for_batch(paths).with_edits(output)
         rules = read_rules(wanted, job)
     for remark in job.edits.set_aside(paths) if job.edits else ():
         progress.note(remark)
@@ -132,10 +134,10 @@ _Scan = tuple[Job, dict[ScannedPicture, Callable[[], Picture]], Picture | None]
 """The job as fitted to the batch, how to open each scanned picture again, and the picture if it is alone."""
 
 
-def _scan_paths(source: Any, settings: ScanSettings, job: Job, runner: Runner) -> _Scan:
+def _scan_paths(source: Any, settings: ScanSettings, runner: Runner) -> _Scan:
     entries = find_inputs(source)
     paths, groups = [entry.path for entry in entries], groups_of(entries, settings.groups)
-    job = job.for_batch(paths)
+    job = Job.of(settings, None, paths).for_batch(paths)
     work, reader = partial(scan_picture, job), Reader(job.read)
     if (picture := only_picture(source, job)) is not None:
         page = ScannedPicture.of(runner.page(work, picture), groups[paths[0]])
@@ -144,9 +146,9 @@ def _scan_paths(source: Any, settings: ScanSettings, job: Job, runner: Runner) -
     return job, {page: partial(reopen_page, job, reader, page) for page in pages}, None
 
 
-def _scan_arrays(source: Any, settings: ScanSettings, job: Job, runner: Runner) -> _Scan:
+def _scan_arrays(source: Any, settings: ScanSettings, runner: Runner) -> _Scan:
     pictures = pictures_in_memory(source, settings)
-    job = job.for_pictures(pictures)
+    job = Job.of(settings, None, pictures).for_pictures(pictures)
     pages = map(ScannedPicture.of, runner.pictures(partial(scan_picture, job), pictures))
     openers: dict[ScannedPicture, Callable[[], Picture]] = {
         page: partial(job.shown, picture) for page, picture in zip(pages, pictures, strict=True)

@@ -130,7 +130,7 @@ class _Stages:
             description = replace(
                 description, embeddings=np.nan_to_num(embeddings(objects)).astype(np.float16)
             )
-        return ObjectBlock(replace(objects, picture=None), description)
+        return ObjectBlock(replace(objects, picture=None, embeddings=None), description)
 
     def _named(self, objects: Objects, columns: dict[str, Array]) -> Objects:
         objects = objects.with_columns(columns)

@@ -19,6 +19,7 @@ from shapesight.io.inputs import find_inputs
 from shapesight.io.outputs import Outputs, output_folder
 from shapesight.io.pictures import as_picture
 from shapesight.io.tables import read_table_blocks, table_writer
+from shapesight.pipelines.detectors import falling_back
 from shapesight.pipelines.record import RECORD, write_run_record
 from shapesight.pipelines.scan.job import Job
 from shapesight.pipelines.settings import RunOptions, ScanSettings, split_options
@@ -43,6 +44,7 @@ _TABLE_SUFFIXES = {".csv", ".tsv", ".txt"}
 _ROWS_AT_ONCE = 50_000
 
 
+@falling_back
 @takes(ScanSettings, Resources)
 def track(
     source: Any,
@@ -93,7 +95,7 @@ def track(
         paths = [entry.path for entry in find_inputs(listed)]
         if _is_table(paths, settings):
             return pd.DataFrame(linking.whole(next(_table_blocks(paths[0], None, TrackReport("")))))
-    job = Job.of(settings).for_batch(paths)
+    job = Job.of(settings, None, paths).for_batch(paths)
     with open_runner(None, resources) as runner:
         if paths:
             pages = runner.pages("Tracking", partial(measure_plane, job), paths, job.read)
@@ -103,6 +105,7 @@ def track(
         return pd.concat(map(pd.DataFrame, linking.frames(frame_blocks(pages, paths))), ignore_index=True)
 
 
+@falling_back
 @takes(ScanSettings, Resources)
 def track_files(
     inputs: PathLike | Iterable[PathLike],
@@ -124,7 +127,7 @@ def track_files(
         split_options(options, ScanSettings, Resources),
     )
     paths = [entry.path for entry in find_inputs(inputs, skip=output)]
-    job = None if _is_table(paths, settings) else Job.of(settings, progress).for_batch(paths)
+    job = None if _is_table(paths, settings) else Job.of(settings, progress, paths).for_batch(paths)
     outputs = output_folder(output, "track", paths + settings.files)
     key = [settings.resume_key(), job.identity, job.calibration.unit] if job else None
     file_key = job.file_key if job else None

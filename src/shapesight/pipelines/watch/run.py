@@ -22,6 +22,7 @@ from shapesight.engine.progress import Progress
 from shapesight.io.guards import PathLike
 from shapesight.io.outputs import checksum, locked_folder
 from shapesight.io.video import camera_frames, is_camera
+from shapesight.pipelines.detectors import falling_back
 from shapesight.pipelines.scan.job import Job
 from shapesight.pipelines.scan.results import read_rules
 from shapesight.pipelines.settings import (
@@ -40,6 +41,7 @@ from shapesight.summary.counting import counted
 _NAP_SECONDS = 0.05
 
 
+@falling_back
 @takes(WatchSettings, OutputSettings, ScanSettings)
 def watch(
     source: PathLike | int,

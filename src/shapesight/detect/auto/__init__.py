@@ -1,0 +1,1 @@
+"""The default detector: classic and prompted candidates in one pool, scored on pretrained embeddings."""

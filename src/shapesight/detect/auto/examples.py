@@ -1,0 +1,169 @@
+"""Scoring candidates by how like some examples they are."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+
+from shapesight.core.types import Array, Floats, Ints
+from shapesight.detect.auto.pool import Pool
+from shapesight.detect.auto.views import unit
+
+C: Any = dict(  # noqa: C408
+    q=3,
+    cons=0.5,
+    cl=1,
+    con=2,
+    sim=14,
+    a=0.8,
+    b=-0.05,
+    os=1.2,
+    rel=0.7,
+    cut=1.5,
+    add=0.2,
+    sz=5,
+    big=1,
+    el=1.5,
+    sol=5,
+    br=3,
+    col=10,
+    tol=0.25,
+    p1=0.7,
+    fs=0.5,
+    fb=-0.1,
+    sq=3,
+    scons=2,
+    scl=1,
+    bord=1,
+    nrm=1.5,
+    so=3.5,
+    sl=1.5,
+    al=0.4,
+    cap=0.005,
+    ks=0.6,
+    kz=0.5,
+    top=14,
+    em=2,
+    ab=-0.05,
+    lo=4.3,
+    cw=4,
+    cf=0.25,
+    ls=0.5,
+    tr=4,
+    t0=0.4,
+    fp=1,
+    fm=0.3,
+    subj=30,
+    ctr=2,
+    cs=2,
+    cb=0.3,
+    pw=1,
+    mb=1,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Marked objects, as a pool describes them. A counter-example has the name ``not``."""
+
+    embeddings: Floats
+    traits: Floats
+    objectness: Floats
+    names: Array
+
+    @classmethod
+    def of(cls, pool: Pool, rows: Ints, names: Array | None = None) -> Self:
+        names = np.full(len(rows), "", object) if names is None else names
+        return cls(pool["embedding"][rows], pool.traits[rows], objectness(pool)[rows], names)
+
+    @classmethod
+    def concat(cls, parts: Sequence["Examples"]) -> Self:
+        return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def take(self, rows: Array) -> "Examples":
+        return Examples(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def to_arrays(self) -> dict[str, Any]:
+        return {
+            "embeddings": self.embeddings.astype(np.float16),
+            "traits": self.traits,
+            "objectness": self.objectness,
+            "names": self.names,
+        }
+
+    @classmethod
+    def from_arrays(cls, stored: Mapping[str, Any]) -> Self:
+        numbers = (np.asarray(stored[key], np.float32) for key in ("embeddings", "traits", "objectness"))
+        return cls(*numbers, np.array([str(name) for name in stored["names"]], object))
+
+
+def objectness(pool: Pool) -> Floats:
+    """How much each mask looks like one whole thing, of whatever kind: about 4 for a clear one."""
+    classic = pool["classic"] + pool["classic_mask"]
+    cues = (
+        C["q"] * pool["confidence"]
+        + C["cons"] * pool["agreement"]
+        + C["cl"] * classic
+        + C["con"] * pool["contrast"]
+    )
+    return (cues + 0.2 * pool["own"]).astype(np.float32)
+
+
+def likeness(
+    pool: Pool,
+    examples: Examples,
+    weights: Floats | None = None,
+    *,
+    lenience: float = 0,
+    foreign: bool = False,
+) -> Floats:
+    """The logit that each candidate is one whole object of the examples' kind.
+
+    It must look like them, about as much as they look like each other; and be as clear a thing as they
+    are, of about their size, shape and colour. ``foreign`` examples, from other pictures, say less.
+    """
+    weights = np.ones(len(examples)) if weights is None else weights
+    weights = (weights / weights.sum()).astype(np.float32)
+    mean, own_share = weights @ examples.embeddings, weights @ weights
+    mutual = (mean @ mean - own_share) / (1 - own_share) if len(examples) > 1 else C["p1"]
+    look = C["sim"] * (
+        pool["embedding"] @ unit(mean) - C["a"] * mutual - C["b"] - C["fb"] * foreign + lenience
+    )
+
+    usual = weights @ examples.traits
+    spread = np.sqrt(weights @ (examples.traits - usual) ** 2) + np.float32(
+        [C["tol"], 0.2, C.get("st", 0.04), 0.1, 0.03, 0.03]
+    )
+    gaps = pool.traits - usual
+    # What is smaller is often a part, and what is less solid a clump.
+    below, above = (
+        np.float32([C["sz"], C["el"], C["sol"], C["br"], C["col"], C["col"]]),
+        np.float32([C["big"], C["el"], C.get("sa", 8), C["br"], C["col"], C["col"]]),
+    )
+    misfit = (-gaps - spread).clip(0) @ below + (gaps - spread).clip(0) @ above
+    bar = C["rel"] * (weights @ examples.objectness) + (1 - C["rel"]) * 4 - C["cut"]
+    whole = (
+        C["os"] * (objectness(pool) - bar)
+        - misfit * (C["fs"] if foreign else 1)
+        + C["add"] * look.clip(-4, 4)
+    )
+    return both(look, whole)
+
+
+def both(a: Floats, b: Floats) -> Floats:
+    """The logit that two independent things both hold."""
+    logarithm = np.minimum(-np.logaddexp(0, -a) - np.logaddexp(0, -b), -1e-5)
+    return logarithm - np.log(-np.expm1(logarithm))
+
+
+def nearness(pool: Pool, examples: Examples) -> Floats:
+    """How near each candidate is to its nearest example in look, size, shape and colour; 1 is the same."""
+    from scipy.spatial.distance import cdist
+
+    scales = np.float32([0.25, 0.2, 0.6, 0.5, 1.5, 1.5])
+    gaps = cdist(pool.traits * scales, examples.traits * scales, "cityblock")
+    return (pool["embedding"] @ examples.embeddings.T - gaps).max(axis=1, initial=-np.inf)

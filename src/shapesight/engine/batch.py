@@ -1,5 +1,0 @@
-"""The earlier name of ``Progress``."""
-
-from shapesight.engine.progress import Progress
-
-Batch = Progress
