@@ -1,4 +1,4 @@
-"""Fixtures that open reports in a real browser."""
+"""Fixtures that open reports and the workbench in a real browser."""
 
 import shutil
 from pathlib import Path
@@ -28,21 +28,31 @@ def browser():
 
 
 @pytest.fixture
-def open_report(browser):
-    """Open an HTML file as a Playwright page. A script error or any other request fails the test."""
+def open_page(browser):
+    """Open an address as a Playwright page. A script error or a request to anywhere else fails the test."""
     pages, problems = [], []
 
-    def open_file(path, **device):
-        address = Path(path).resolve().as_uri()
-        page = browser.new_page(**{"viewport": {"width": 1400, "height": 900}, **device}, offline=True)
+    def open_address(address, **device):
+        def note(message):
+            # Chromium logs every answer of 400, which is how the workbench refuses an edit.
+            if message.type == "error" and "status of 400" not in message.text:
+                problems.append(message.text)
+
+        page = browser.new_page(**{"viewport": {"width": 1400, "height": 900}, **device})
         pages.append(page)
         page.on("pageerror", problems.append)
-        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+        page.on("console", note)
         page.on("request", lambda sent: sent.url.startswith((address, "data:")) or problems.append(sent.url))
         page.goto(address)
         return page
 
-    yield open_file
+    yield open_address
     for page in pages:
         page.close()
     assert problems == []
+
+
+@pytest.fixture
+def open_report(open_page):
+    """Open an HTML file with the network off."""
+    return lambda path, **device: open_page(Path(path).resolve().as_uri(), offline=True, **device)

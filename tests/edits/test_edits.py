@@ -116,7 +116,7 @@ def test_a_correction_that_cannot_be_made_saves_nothing(job):
         lambda: job.on.split([(0, np.nan), (1, 1)]),
         lambda: job.on.set_scale("3 furlongs"),
         lambda: job.editor.add_class("Not"),
-        lambda: job.editor.add_class("Object"),
+        lambda: job.editor.add_class(" "),
     ):
         with pytest.raises(UsageError):
             attempt()

@@ -51,6 +51,13 @@ class Outlines:
         """The object of each ring."""
         return np.repeat(np.arange(len(self)), np.diff(self.offsets))
 
+    def boxes(self) -> Floats:
+        """``x0, y0, x1, y1`` of each object, as (n, 4). Each must have a point."""
+        points = self.points
+        return np.hstack(
+            [end.reduceat(points.values, points.offsets[:-1]) for end in (np.minimum, np.maximum)]
+        )
+
     def ring_areas(self) -> Floats:
         """The signed area of each ring: negative for a hole."""
         areas = np.zeros(len(self.rings))

@@ -1,7 +1,7 @@
 """Making edits. Each is one step, which is saved before its method returns and can be undone."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,8 +19,7 @@ from shapesight.edits import shapes
 from shapesight.edits.file import CHOICES, FILE_NAME, Edits
 from shapesight.edits.items import Edit, Item, Kind
 from shapesight.edits.journal import Journal, Step
-from shapesight.edits.picture import COUNTER_EXAMPLE, UNNAMED
-from shapesight.io.annotations.base import name_key
+from shapesight.io.annotations.base import COUNTER_EXAMPLE, UNNAMED, name_key
 from shapesight.io.guards import PathLike
 from shapesight.io.polygons import surfaces, to_polygons
 
@@ -37,10 +36,10 @@ _LONGEST_NAME = 100
 
 
 class Editor:
-    """Changes the edits of an output folder. ``on`` gives the corrections of one picture."""
+    """Changes the edits of an output folder, and calls ``on_step`` after each change."""
 
-    def __init__(self, folder: PathLike) -> None:
-        self.journal = Journal(Path(folder, FILE_NAME))
+    def __init__(self, folder: PathLike, on_step: Callable[[], None] = lambda: None) -> None:
+        self.journal = Journal(Path(folder, FILE_NAME), on_step)
         self._edits = Edits(Path(folder), self.journal.items)
 
     @property
@@ -53,7 +52,7 @@ class Editor:
     def on(self, objects: Objects, *, teach: bool = True) -> "PictureEditor":
         """Make one correction to a picture's objects as they stand, earlier edits applied.
 
-        With ``teach``, the objects that it fixes become examples.
+        Only with ``teach`` does it make examples and counter-examples.
         """
         return PictureEditor(self, objects, teach)
 
@@ -71,9 +70,13 @@ class Editor:
         self.journal.record("more or fewer", "", {CHOICES: replace(self.edits.choices, min_score=min_score)})
 
     def add_class(self, name: str) -> None:
-        """With the second class, the first one needs a name, and is called ``object``."""
-        classes = self.edits.choices.classes or (UNNAMED,)
-        self._set_classes("add a class", (*classes, _checked(name, classes)), "", classes[0])
+        """Objects that were fixed before there was any class are given one of their own, ``object``."""
+        has_objects = any(
+            isinstance(each, Edit) and each.kind == "object" for each in self.edits.items.values()
+        )
+        classes = self.edits.choices.classes or (UNNAMED,) * has_objects
+        classes = (*classes, _checked(name, classes))
+        self._set_classes("add a class", classes, "", classes[0])
 
     def rename_class(self, old: str, new: str) -> None:
         classes = self.edits.choices.classes or (UNNAMED,)
@@ -134,11 +137,11 @@ class PictureEditor:
     def accept(self, rows: Rows, *, name: str | None = None, odd: bool | None = None) -> None:
         """Fix objects as they are, perhaps with another name, or an answer to whether they are odd."""
         self._accept(_some(rows), name, odd)
-        self._save("rename" if name is not None else {None: "accept", True: "odd", False: "not odd"}[odd])
+        self._save("name" if name else {None: "accept", True: "mark as odd", False: "mark as not odd"}[odd])
 
     def remove(self, rows: Rows, *, wrong: bool = False) -> None:
         """Delete objects. If they are ``wrong``, they become counter-examples."""
-        self._replace(_some(rows), counter_examples=wrong, always=True)
+        self._replace(_some(rows), counter_examples=wrong and self._teach, always=True)
         self._save("mark as wrong" if wrong else "delete")
 
     def remove_within(self, lasso: ArrayLike) -> None:
@@ -150,7 +153,7 @@ class PictureEditor:
         """Make a counter-example of something that is not among the objects."""
         if not len(found):
             raise UsageError("There is no object there.")
-        self._put("removed", to_polygons(found[:1].outlines)[0], teaches=True)
+        self._put("removed", to_polygons(found[:1].outlines)[0], teaches=self._teach)
         self._save("mark as wrong")
 
     def split(self, stroke: ArrayLike) -> None:
@@ -202,15 +205,22 @@ class PictureEditor:
         self._changes |= dict.fromkeys([*self._own.of_kind("include"), *self._own.of_kind("exclude")])
         self._save("clear the regions")
 
-    def set_scale(self, pixel_size: str | None, *, everywhere: bool = False, reference: Rows = ()) -> None:
-        """Set a pixel's size, such as ``"0.25mm"``, or clear it. The ``reference`` is no longer counted."""
-        if pixel_size is not None:
-            Scale.parse(pixel_size)
+    def set_scale(self, pixel_size: str, *, everywhere: bool = False, reference: Rows = ()) -> None:
+        """Set a pixel's size, such as ``"0.25mm"``. The ``reference`` is no longer counted."""
+        Scale.parse(pixel_size)
         self._replace(reference, always=True)
         self._changes[self._key] = replace(self._record, pixel_size=None if everywhere else pixel_size)
         if everywhere:
             self._changes[CHOICES] = replace(self._edits.choices, pixel_size=pixel_size)
         self._save("set the scale")
+
+    def clear_scale(self) -> None:
+        """Drop this picture's own scale or, if it has none, the one for all pictures."""
+        if self._record.pixel_size:
+            self._changes[self._key] = replace(self._record, pixel_size=None)
+        else:
+            self._changes[CHOICES] = replace(self._edits.choices, pixel_size=None)
+        self._save("clear the scale")
 
     def crossed(self, stroke: ArrayLike) -> Ints:
         """The rows that a stroke passes through."""
@@ -222,18 +232,21 @@ class PictureEditor:
 
     def _name(self, row: int) -> str:
         name = self._objects["name"][row] if "name" in self._objects.columns else ""
-        return "" if name == UNNAMED and not self._edits.choices.classes else name
+        if classes := self._edits.choices.classes:
+            return name or classes[0] * self._teach
+        return "" if name == UNNAMED else name
 
     def _accept(self, rows: Rows, name: str | None, odd: bool | None) -> None:
         teaches = self._teach and not odd
         for row, polygon in zip(rows, self._polygons(rows), strict=True):
             if key := self._owners.get(row):
                 item = self._own.items[key]
-                answers = {
-                    "name": item.name if name is None else name,
-                    "odd": item.odd if odd is None else odd,
-                }
-                self._changes[key] = replace(item, teaches=item.teaches or teaches, **answers)
+                self._changes[key] = replace(
+                    item,
+                    name=item.name if name is None else name,
+                    teaches=item.teaches or teaches,
+                    odd=item.odd if odd is None else odd,
+                )
             else:
                 named = self._name(row) if name is None else name
                 self._put("object", polygon, name=named, teaches=teaches, odd=odd)

@@ -14,6 +14,7 @@ from shapesight.edits.items import Choices, Edit, Item, PictureRecord, item_to_j
 from shapesight.edits.journal import Journal
 from shapesight.edits.picture import PictureEdits
 from shapesight.io.guards import PathLike
+from shapesight.io.outputs import checksum
 
 FILE_NAME = "edits.jsonl"
 CHOICES = "choices"
@@ -39,6 +40,7 @@ class Edits:
         choices = items.get(CHOICES)
         self.choices = choices if isinstance(choices, Choices) else Choices()
         self.records = {key: item for key, item in items.items() if isinstance(item, PictureRecord)}
+        self._sizes = {record.bytes for record in self.records.values()}
         self._by_picture: dict[str, dict[str, Edit]] = defaultdict(dict)
         for key, item in items.items():
             if isinstance(item, Edit):
@@ -61,10 +63,10 @@ class Edits:
 
     def keys(self, path: PathLike) -> dict[int, str]:
         """The key of the record of each edited page of a file."""
-        if not self.records:
+        if not self.records or _size(Path(path)) not in self._sizes:
             return {}
         same = {key: record for key, record in self.records.items() if _holds(Path(path), record)}
-        image = self._relative(path) if same else ""
+        image = relative_path(path, self.folder) if same else ""
         moved = {
             record.page: key
             for key, record in same.items()
@@ -74,7 +76,7 @@ class Edits:
 
     def new_record(self, path: PathLike, page: int) -> PictureRecord:
         stat = Path(path).stat()
-        return PictureRecord(self._relative(path), page, stat.st_size, _sha256(Path(path), stat))
+        return PictureRecord(relative_path(path, self.folder), page, stat.st_size, _sha256(Path(path), stat))
 
     def digest(self, path: PathLike) -> str:
         """Changes whenever the edits would change a file's rows. Empty if none applies."""
@@ -95,23 +97,31 @@ class Edits:
             f"{path} has changed since it was edited, so those edits are not used. "
             f"They are kept in {FILE_NAME}, and apply again if the earlier file is put back."
             for path in (paths if by_image else ())
-            if not all(_holds(Path(path), record) for record in by_image.get(self._relative(path), ()))
+            if not all(
+                _holds(Path(path), record) for record in by_image.get(relative_path(path, self.folder), ())
+            )
         ]
 
-    def _relative(self, path: PathLike) -> str:
-        whole = Path(path).parent.resolve() / Path(path).name
-        with suppress(ValueError):  # On Windows no path leads to another drive.
-            whole = Path(os.path.relpath(whole, self.folder))
-        return whole.as_posix()
+
+def relative_path(path: PathLike, folder: Path) -> str:
+    """The way from a folder to a file, with forward slashes."""
+    whole = Path(path).parent.resolve() / Path(path).name
+    with suppress(ValueError):  # On Windows no path leads to another drive.
+        whole = Path(os.path.relpath(whole, folder.resolve()))
+    return whole.as_posix()
 
 
 def _holds(path: Path, record: PictureRecord) -> bool:
     """Whether a file is there, with the content of the record."""
-    try:
-        stat = path.stat()
-        return stat.st_size == record.bytes and path.is_file() and _sha256(path, stat) == record.sha256
-    except (OSError, ValueError):
-        return False
+    with suppress(OSError):
+        return _size(path) == record.bytes and _sha256(path, path.stat()) == record.sha256
+    return False
+
+
+def _size(path: Path) -> int | None:
+    with suppress(OSError, ValueError):
+        return path.stat().st_size if path.is_file() else None
+    return None
 
 
 def _sha256(path: Path, stat: os.stat_result) -> str:
@@ -120,5 +130,4 @@ def _sha256(path: Path, stat: os.stat_result) -> str:
 
 @lru_cache(maxsize=4096)
 def _checksum(path: Path, *_state: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return checksum(path)

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,8 +29,8 @@ class Step(NamedTuple):
 class Journal:
     """The items that the steps of a file leave, and the steps that can be undone and redone."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, on_step: Callable[[], None] = lambda: None) -> None:
+        self.path, self._on_step = path, on_step
         self._read()
 
     def record(self, action: str, picture: str, changes: Changes) -> None:
@@ -133,3 +133,4 @@ class Journal:
         self.items = dict(self.items)  # Whoever holds the old one keeps it as it was.
         for line in lines:
             self._take(json.loads(line))
+        self._on_step()

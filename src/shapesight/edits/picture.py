@@ -14,14 +14,12 @@ from shapesight.core.runs import boxes, rasterise, reading_order
 from shapesight.core.scale import Scale
 from shapesight.core.types import Array, Bools, Floats
 from shapesight.edits.items import Edit, Kind
-from shapesight.edits.shapes import matching, outline_boxes, overlapping
+from shapesight.edits.shapes import matching, overlapping
 from shapesight.geometry.table import locate
-from shapesight.io.annotations.base import Annotations
+from shapesight.io.annotations.base import COUNTER_EXAMPLE, UNNAMED, Annotations
 
 EDITED = "edited"
 """The flag of the rows that the user has fixed."""
-
-UNNAMED, COUNTER_EXAMPLE = "object", "not"
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +92,7 @@ class PictureEdits:
         """The key of the edit behind each row that is flagged ``edited``."""
         keys = {item.box.tobytes(): key for key, item in self.of_kind("object").items()}
         rows = np.flatnonzero(objects.flagged(EDITED)) if keys else np.empty(0, int)
-        corners = outline_boxes(objects.outlines.take(rows))
+        corners = objects.outlines.take(rows).boxes()
         owners = {row: keys.get(box.tobytes()) for row, box in zip(rows.tolist(), corners, strict=True)}
         return {row: key for row, key in owners.items() if key}
 
@@ -110,14 +108,22 @@ class PictureEdits:
                 columns["odd"][row], columns["odd_reason"][row] = item.odd, "marked as odd by hand" * item.odd
         return objects.with_columns(columns)
 
-    def marks(self) -> Annotations | None:
-        """The examples and counter-examples, as boxes."""
+    @property
+    def teaching(self) -> list[tuple[str, str, bytes]]:
+        """Equal for equal ``marks``, and empty if there are none."""
+        return [
+            (item.kind, item.name, item.rings[0].tobytes()) for item in self.items.values() if item.teaches
+        ]
+
+    def marks(self) -> Annotations:
+        """The examples and counter-examples. One with holes is only a box, as COCO's polygons have none."""
         items = [item for item in self.items.values() if item.teaches]
-        if not items:
-            return None
         names = [COUNTER_EXAMPLE if item.kind == "removed" else item.name for item in items]
         named = np.array([name or UNNAMED for name in names], object) if any(names) else None
-        return Annotations(np.array([item.box for item in items]), named, complete=False)
+        outlines = Outlines.from_rings([item.rings if len(item.rings) == 1 else () for item in items])
+        return Annotations(
+            np.reshape([item.box for item in items], (-1, 4)), named, outlines=outlines, complete=False
+        )
 
     def counted_area(self, picture: Picture) -> float | None:
         """The square pixels in which objects are counted, or None if there are no regions."""

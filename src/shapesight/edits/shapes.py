@@ -71,14 +71,6 @@ def with_new_edge(polygon: shapely.Geometry, stroke: ArrayLike) -> shapely.Geome
     return surfaces(shapely.union_all([best - (filled - part), *parts]))
 
 
-def outline_boxes(outlines: Outlines) -> Floats:
-    """``x0, y0, x1, y1`` of each object, as (n, 4)."""
-    points = outlines.points
-    return np.hstack(
-        [limit.reduceat(points.values, points.offsets[:-1]) for limit in (np.minimum, np.maximum)]
-    )
-
-
 def overlapping(outlines: Outlines, polygons: Array) -> Ints:
     """The objects that compete with a polygon for one place: they share over half of the smaller."""
     rows, shared, own, other = _intersections(outlines, polygons)
@@ -93,7 +85,7 @@ def matching(outlines: Outlines, polygons: Array) -> Ints:
 
 def touching(outlines: Outlines, geometry: shapely.Geometry) -> Ints:
     """The objects that a line or a polygon meets."""
-    rows = np.flatnonzero(shapely.intersects(shapely.box(*outline_boxes(outlines).T), geometry))
+    rows = np.flatnonzero(shapely.intersects(shapely.box(*outlines.boxes().T), geometry))
     return rows[shapely.intersects(to_polygons(outlines.take(rows)), geometry)] if len(rows) else rows
 
 
@@ -101,7 +93,7 @@ def _intersections(outlines: Outlines, polygons: Array) -> tuple[Ints, Floats, F
     """For each pair whose boxes meet: the object's row, the shared area, and the area of each."""
     rows = others = np.empty(0, np.int64)
     if len(polygons) and len(outlines):
-        rows, others = shapely.STRtree(polygons).query(shapely.box(*outline_boxes(outlines).T))
+        rows, others = shapely.STRtree(polygons).query(shapely.box(*outlines.boxes().T))
     if not len(rows):
         return rows, np.empty(0), np.empty(0), np.empty(0)
     near, places = np.unique(rows, return_inverse=True)

@@ -95,9 +95,9 @@ def cumulative(quantiles: Mapping[tuple[str, str], Floats], label: str) -> Curve
     return Curves(axis, lines, dict(list(quantiles)))
 
 
-def intervals(labels: Array, means: Floats, lows: Floats, highs: Floats, label: str) -> Intervals:
-    """Each finite mean, with its interval if it has one."""
-    values = np.stack([means, *(np.where(np.isfinite(end), end, means) for end in (lows, highs))], axis=1)
+def intervals(labels: Array, values: Floats, label: str) -> Intervals:
+    """``values`` has a mean and its interval's ends for each label. A mean may lack its ends."""
+    values = np.where(np.isfinite(values), values, values[:, :1])
     axis = Axis.over(label, values[np.isfinite(values)])
     rows = zip(labels, axis.percent(values), distinct_colours(len(labels)), strict=True)
     return Intervals(

@@ -1,6 +1,5 @@
 """Outlines, lines and marks over pictures, shown as plain SVG or in the zoomable viewer."""
 
-import colorsys
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise, repeat
@@ -22,14 +21,25 @@ RED, GREY = "#f43f4f", "#98a2b3"
 
 
 def distinct_colours(count: int) -> list[str]:
-    """So many different colours. Beyond the palette they step round the hues, leaving out red."""
-    steps = np.arange(max(0, count - len(PALETTE)))
-    hues, lights = (
-        0.06 + 0.86 * (0.1 + steps * 0.6180339887498949) % 0.86,
-        np.array([0.4, 0.76, 0.55])[steps % 3],
-    )
-    more = (colorsys.hls_to_rgb(hue, light, 0.7) for hue, light in zip(hues, lights, strict=True))
-    return [*PALETTE[:count], *("#" + bytes(round(255 * part) for part in rgb).hex() for rgb in more)]
+    """So many colours. After the palette, each is the middle tone farthest from red, grey and all before it.
+
+    >>> len(set(distinct_colours(500)))
+    500
+    """
+    colours = list(PALETTE[:count])
+    if count <= len(PALETTE):
+        return colours
+    grid = 17 * np.indices((16, 16, 16)).reshape(3, -1).T
+    grid = grid[np.abs(grid @ [0.3, 0.59, 0.11] - 150) < 60]
+
+    def distances(colour: str) -> Floats:
+        return (grid - np.array(list(bytes.fromhex(colour[1:])))) ** 2 @ np.array([2.0, 4.0, 3.0])
+
+    nearest = np.min([distances(colour) for colour in (*PALETTE, RED, GREY)], axis=0)
+    while len(colours) < count:
+        colours.append("#" + bytes(grid[nearest.argmax()].tolist()).hex())
+        nearest = np.minimum(nearest, distances(colours[-1]))
+    return colours
 
 
 def name_colours(names: Iterable[str]) -> dict[str, str]:

@@ -44,7 +44,8 @@ def fixed(value: float, decimals: int) -> str:
     >>> fixed(23.149, 1), fixed(12345.0, 0)
     ('23.1', '12,345')
     """
-    return f"{np.round(value, decimals):,.{decimals}f}" if math.isfinite(value) else ""
+    shift = 10.0**decimals  # This rounds halves as NumPy does, which rounds the table's cells.
+    return f"{round(value * shift) / shift:,.{decimals}f}" if math.isfinite(value) else ""
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import shapely
-from PIL import ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont
 
 from shapesight.core.errors import UsageError
 from shapesight.core.objects import Objects
@@ -52,13 +52,13 @@ def write_overlay(objects: Objects, path: PathLike, *, size: int = 1600, labels:
     zoom = _FINE * size / max(picture.width, picture.height)
     sides = max(_FINE, round(picture.width * zoom)), max(_FINE, round(picture.height * zoom))
     image = screen_image(picture, picture.box, sides[0] * sides[1])[0].convert("RGB").resize(sides)
-    _draw(ImageDraw.Draw(image), objects, zoom, labels)
+    _draw(image, objects, zoom, labels)
     with atomic_path(path) as draft:
         image.reduce(_FINE).save(draft, quality=90)
 
 
-def _draw(canvas: ImageDraw.ImageDraw, objects: Objects, zoom: float, labels: bool) -> None:
-    count, columns = len(objects), objects.columns
+def _draw(image: Image.Image, objects: Objects, zoom: float, labels: bool) -> None:
+    canvas, count, columns = ImageDraw.Draw(image), len(objects), objects.columns
     names, odd = columns.get("name", [""] * count), columns.get("odd", np.zeros(count, bool))
     numbers = columns.get("id", np.arange(1, count + 1))
     pens = object_pens(columns, count, name_colours(names))
@@ -68,11 +68,9 @@ def _draw(canvas: ImageDraw.ImageDraw, objects: Objects, zoom: float, labels: bo
             canvas.line(points.ravel().tolist(), pen.colour, round(_FINE * pen.width) + 2, "curve")
     if not labels:
         return
-    font, width, height = ImageFont.load_default(_TEXT), *canvas.im.size
-    taken = np.zeros((height // _FINE, width // _FINE), bool)
-    points = objects.outlines.points
-    corners = [limit.reduceat(points.values, points.offsets[:-1]) for limit in (np.minimum, np.maximum)]
-    boxes = np.hstack(corners) * zoom
+    font = ImageFont.load_default(_TEXT)
+    taken = np.zeros((image.height // _FINE, image.width // _FINE), bool)
+    boxes = objects.outlines.boxes() * zoom
     for box in boxes:
         taken[_cells(box)] = True
     for row in np.argsort(~odd, kind="stable")[:_MOST_LABELS].tolist():

@@ -101,7 +101,8 @@ class ScanReport:
             titles=self._titles,
             sample=sample,
             colours=colours,
-            figures=self._figures(len(failed), overview) + (yield_figures(inspection) if inspection else []),
+            figures=self._figures(len(failed), overview)
+            + (yield_figures(inspection, len(self._rows)) if inspection else []),
             scales=list(scale_sentences(self._rows)),
             has_tables=has_tables,
             overview=overview,
@@ -129,15 +130,13 @@ class ScanReport:
         count = overview.count if overview else self._sample.total
         figures: list[tuple[str, Any, bool]] = [("Objects", count, False), ("Odd", odd, odd > 0)]
         if any(names):
-            figures += [
-                ("Names", len(set(names) - {"", "unknown"}), False),
-                ("Unknown", names["unknown"], False),
-            ]
+            figures.append(("Names", len(set(names) - {"", "unknown"}), False))
+            figures += [("Unknown", names["unknown"], False)] * (names["unknown"] > 0)
         if overview and overview.median_length:
             figures.append(("Median length", overview.median_length, False))
-        if len(self._rows) > 1:
+        if len(self._rows) > 1 and not any("passed" in row for row in self._rows):
             figures.append(("Pictures", len(self._rows), False))
-        return figures + [("Failed", failed, True)] * (failed > 0)
+        return figures + [("Not scanned", failed, True)] * (failed > 0)
 
     def _left_out(self, shown: list[Shown], views: list[PictureView], failed: int) -> Iterator[str]:
         scanned, listed = len(self._rows) - failed, sum(len(each.outlines) for each in shown)

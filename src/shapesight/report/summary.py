@@ -140,7 +140,7 @@ class Overview:
         return [
             intervals(
                 totals["group"][rows],
-                *(totals[f"{each}_{part}"][rows] for part in ("mean", "low", "high")),
+                np.stack([totals[f"{each}_{part}"][rows] for part in ("mean", "low", "high")], axis=1),
                 label,
             )
             for each, label in labels.items()
@@ -163,7 +163,8 @@ def scale_sentences(rows: Sequence[Mapping[str, Any]]) -> Iterator[str]:
         yield f"{where} are in {unit}{origin}. A pixel is {' to '.join(ends)} {unit}."
 
 
-def yield_figures(inspection: "Inspection") -> list[tuple[str, Any, bool]]:
+def yield_figures(inspection: "Inspection", pictures: int) -> list[tuple[str, Any, bool]]:
+    """``pictures`` includes those that could not be scanned, which have not passed."""
     figures = []
     if inspection.checked:
         # Rounded down, so that one failure among thousands never reads as 100 %.
@@ -175,7 +176,7 @@ def yield_figures(inspection: "Inspection") -> list[tuple[str, Any, bool]]:
     passed = inspection.pictures - inspection.pictures_failed
     return [
         *figures,
-        ("Pictures passed", f"{passed:,} of {inspection.pictures:,}", inspection.pictures_failed > 0),
+        ("Pictures passed", f"{passed:,} of {pictures:,}", passed < pictures),
     ]
 
 

@@ -1,0 +1,1 @@
+"""The workbench's page, and the local server behind it."""
