@@ -81,3 +81,10 @@ def test_a_clear_shape_that_the_trees_do_not_know_is_kept_whole_with_their_own_s
     objects = find(image)
     assert_same_boxes(boxes_of(objects), shapely.bounds([placed(spiral, 80, 90), disc(195, 90, 14)]), 0.9)
     assert objects["score"][0] not in (0.5, 1)
+
+
+def test_a_least_score_moves_the_cut_off(busy):
+    scores = np.sort(find(busy)["score"])
+    assert np.sort(find(busy, min_score=scores[4])["score"]).min() >= scores[4]
+    assert len(find(busy, min_score=1)) == 0
+    assert len(find(busy, min_score=0)) >= len(scores)

@@ -59,11 +59,11 @@ def choose_objects(
         return components.certain.with_columns(name=np.empty(0, object)) if named else components.certain
     found = _Search(first, settings, scorer or default_scorer(), mapper, components.doubtful).run()
     if scorer is not None:
-        return scorer.choose(found, _cut(settings))
-    found = _marked(first, found, _cut(settings))
+        return scorer.choose(found, settings.min_score)
+    found = _marked(first, found, settings.min_score)
     found = found.take(found["chosen"])
     found = components.joined(found) if len(components.certain) or len(components.spare) else found
-    return found.take(found["score"] >= (_cut(settings) or 0))
+    return found.take(found["score"] >= (settings.min_score or 0))
 
 
 def plain_instances(first: FirstPass, settings: FindSettings, mapper: Mapper) -> Instances | None:
@@ -85,7 +85,7 @@ def scored_candidates(
     """
     everywhere = np.array([first.planes.picture.box])
     return _marked(
-        first, _Search(first, settings, default_scorer(), mapper, everywhere).run(finest), _cut(settings)
+        first, _Search(first, settings, default_scorer(), mapper, everywhere).run(finest), settings.min_score
     )
 
 
@@ -167,7 +167,7 @@ class _Search:
         return allowed
 
     def _choose(self, parts: list[Candidates]) -> Candidates:
-        return self.scorer.choose(Candidates.concat(parts), _cut(self.settings))
+        return self.scorer.choose(Candidates.concat(parts), self.settings.min_score)
 
     def _is_needed(self, level: int, parts: list[Candidates], pyramid: Pyramid) -> bool:
         """Whether a costly level could add to the coarser ones, going by them and by a few trials."""
