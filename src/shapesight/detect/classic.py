@@ -99,10 +99,6 @@ def _marked(first: FirstPass, found: Candidates, cut: float | None) -> Candidate
         found = found.take(~dropped)
 
 
-def _cut(settings: FindSettings) -> float | None:
-    return settings.min_score
-
-
 def _instances(first: FirstPass, chosen: Candidates, height: float) -> Instances:
     return Instances(chosen, first.planes, lowered(height, first, chosen.boxes()))
 

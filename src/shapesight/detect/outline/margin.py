@@ -14,8 +14,8 @@ def with_margin(objects: Objects, margin: float, size: tuple[int, int]) -> Objec
         return objects
     outlines, rings = objects.outlines, objects.outlines.rings
     first, count = rings.offsets[rings.owners], rings.sizes[rings.owners]
-    place, points = np.arange(len(first)) - first, rings.values
-    # A long chord keeps the normals from crossing in a dent.
+    place, points = np.arange(len(first), dtype=np.int64) - first.astype(np.int64), rings.values
+    # A long chord keeps the normals from crossing in a concavity.
     along = points[first + (place + 3) % count] - points[first + (place - 3) % count]
     normals = along[:, ::-1] * [1, -1] / (np.hypot(*along.T)[:, None] + 1e-9)
     thickness = (areas(objects.runs) / outlines.points.sizes)[outlines.points.owners]
