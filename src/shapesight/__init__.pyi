@@ -53,6 +53,7 @@ from .pipelines.teach import teach as teach
 from .pipelines.track.run import track as track
 from .pipelines.track.run import track_files as track_files
 from .pipelines.watch.run import watch as watch
+from .pipelines.workbench.bench import Workbench as Workbench
 from .pretrained.weights import fetch_weights as fetch_weights
 from .relations.complexes import Complexes as Complexes
 from .relations.graph import RelationGraph as RelationGraph

@@ -23,6 +23,7 @@ from shapesight.cli import (
     watch,
     weights,
 )
+from shapesight.cli import open as open_
 from shapesight.core.errors import UsageError, debugging, explain
 
 app = typer.Typer(
@@ -81,6 +82,7 @@ def _announce_compiling() -> None:
 
 
 _register("demo", demo.command)
+_register("open", open_.command)
 _register("scan", scan.command)
 _register("watch", watch.command)
 _register("sheet", sheet.command)
