@@ -50,6 +50,12 @@ def photo(mask, seed=0):
     return (ndimage.gaussian_filter(60 + mask / 255 * 130, 0.7) + noise).round().astype(np.uint8)
 
 
+def cluttered(seed=0):
+    """Two discs on a mottled background, which no threshold separates."""
+    mottle = ndimage.gaussian_filter(np.random.default_rng(seed).normal(0, 200, (120, 160)), 3)
+    return (photo(disc(40, 60, 18) | disc(115, 50, 18), seed) / 2 + 60 + mottle).clip(0, 255).astype(np.uint8)
+
+
 def save_batch(folder, count):
     """Small masks, each with three squares and a bar of its own length."""
     squares = [(10 + 40 * column, 10, 30 + 40 * column, 30) for column in range(3)]

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import tifffile
 from distributed import Client, LocalCluster
-from scanning import blocks, photo, run, save_batch
+from scanning import blocks, cluttered, photo, run, save, save_batch
 
 from shapesight.core.errors import ShapesightError
 from shapesight.engine import cluster
@@ -76,6 +76,13 @@ def test_a_worker_may_die_in_mid_run(running, tmp_path, monkeypatch):
     assert len(client.nthreads()) == 1 and len(batch.failures) == 1
     for name in "objects.csv", "images.csv":
         assert (tmp_path / "there" / name).read_bytes() == (tmp_path / "here" / name).read_bytes()
+
+
+def test_the_networks_give_the_same_rows_on_a_cluster(running, tmp_path):
+    paths = [save(tmp_path / f"{seed}.png", cluttered(seed)) for seed in range(2)]
+    here, there = (scan(paths, scheduler=scheduler).to_pandas() for scheduler in (None, running[0]))
+    assert len(here) >= 4
+    pd.testing.assert_frame_equal(here, there)
 
 
 def test_a_large_picture_is_shared_out_in_tiles(running, tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ import openpyxl
 import pandas as pd
 import pytest
 import tifffile
-from scanning import blocks, disc, photo, run, save, save_batch, table
+from scanning import blocks, cluttered, disc, photo, run, save, save_batch, table
 
 import shapesight as ss
 
@@ -147,6 +147,19 @@ def test_a_later_scan_applies_the_workbenchs_edits_and_redoes_only_their_picture
     ss.Editor(tmp_path / "out").on(ss.scan(paths[1])).remove([0])
     assert ss.scan_files(tmp_path / "in", tmp_path / "out", report=False).resumed == 1
     assert list(table(tmp_path / "out", "images.csv")["count"]) == [4, 3]
+
+
+def test_the_workbenchs_least_score_applies_unless_one_is_given(tmp_path):
+    save(tmp_path / "a.png", cluttered())
+
+    def count(**options):
+        return ss.scan_files(
+            tmp_path / "a.png", tmp_path / "out", detector="classic", report=False, **options
+        ).objects
+
+    usual = count()
+    ss.Editor(tmp_path / "out").set_min_score(0.9999)
+    assert count() == count(min_score=0.9999) < usual == count(min_score=0.5)
 
 
 def test_saved_edits_give_names_verdicts_and_a_scale(tmp_path):

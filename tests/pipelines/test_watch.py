@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image, ImageDraw, ImageFont
-from scanning import PROGRAM, blocks, disc, photo, run, save, save_batch, table
+from scanning import PROGRAM, blocks, cluttered, disc, photo, run, save, save_batch, table
 
 import shapesight as ss
 from shapesight.engine.progress import Progress
@@ -112,6 +112,15 @@ def test_a_scale_bar_with_another_caption_fails_its_picture_even_after_a_restart
     arrives("1.png", "500 nm"), arrives("2.png", "100 nm"), drain(scale_bar="500nm")
     arrives("3.png", "100 nm"), arrives("4.png", "500 nm"), drain(scale_bar="500nm")
     assert list(table(tmp_path / "out", "images.csv").status) == ["ok", "failed", "failed", "ok"]
+
+
+def test_without_weights_it_goes_on_with_the_classic_detector(tmp_path, monkeypatch):
+    monkeypatch.setenv("SHAPESIGHT_WEIGHTS", str(tmp_path))
+    save(tmp_path / "in/1.png", square(20)), save(tmp_path / "in/2.png", cluttered())
+    progress = Progress()
+    assert drain(progress=progress) == [("in/1.png", 0), ("in/2.png", 0)] and not progress.failures
+    assert any("classic detector is used" in note for note in progress.notes)
+    assert json.loads((tmp_path / "out/run.json").read_text())["detector"] == "classic"
 
 
 def test_a_stack_that_grows_gives_each_page_once(tmp_path):

@@ -68,8 +68,7 @@ class _ShownProgress(Progress):
             for task in self._bar.task_ids:
                 self._bar.advance(task, amount)
 
-    def fail(self, failure: Failure) -> None:
-        super().fail(failure)
+    def show_failure(self, failure: Failure) -> None:
         error(failure.message)
 
     def show_note(self, text: str) -> None:

@@ -25,6 +25,7 @@ class Progress:
     def __init__(self) -> None:
         self.failures: list[Failure] = []
         self.notes: list[str] = []
+        self._known: set[Failure] = set()
 
     def begin(self, label: str, total: float | None = None) -> None:
         """A step starts, with ``total`` work to do if that is known."""
@@ -33,7 +34,14 @@ class Progress:
         """Some of the step's work is done."""
 
     def fail(self, failure: Failure) -> None:
-        self.failures.append(failure)
+        """Report a failure, once, however many pages or attempts meet it."""
+        if failure not in self._known:
+            self._known.add(failure)
+            self.failures.append(failure)
+            self.show_failure(failure)
+
+    def show_failure(self, failure: Failure) -> None:
+        pass
 
     def note(self, text: str) -> None:
         """Tell the user, once, something about the run that is not a failure."""

@@ -63,8 +63,8 @@ class Runner:
     ----------
     resumed
         The number of files so far that an earlier run had finished.
-    done
-        The files so far that gave a result.
+    done, failed
+        The files so far that gave a result, and those that gave a failure. A stack may be both.
     """
 
     def __init__(
@@ -75,7 +75,8 @@ class Runner:
         tile: int = Resources.tile,
         cache: ResultCache | None = None,
     ) -> None:
-        self.progress, self.resumed, self.done = progress or StrictProgress(), 0, set[str]()
+        self.progress, self.resumed = progress or StrictProgress(), 0
+        self.done, self.failed = set[str](), set[str]()
         self._cluster, self._mapper, self._tile, self._cache = cluster, cluster or imap, tile, cache
         # A cluster's workers started in another folder.
         self._root = Path() if cluster is None else Path.cwd()
@@ -135,6 +136,7 @@ class Runner:
 
     def _reported(self, page: Page[Result]) -> Page[Result]:
         if page.error:
+            self.failed.add(str(page.path))
             self.progress.fail(Failure(str(page.path), page.error))
         else:
             self.done.add(str(page.path))
@@ -250,7 +252,7 @@ def run_into(
         cache = None if key is None else ResultCache(out.cache, key, file_key)
         with open_runner(progress, resources, cache) as runner:
             yield runner, out
-        out.conclude(runner.done, {failure.path for failure in progress.failures[earlier:]})
+        out.conclude(runner.done, runner.failed | {each.path for each in progress.failures[earlier:]})
         if cache is not None and out.previous is None:
             cache.prune()
     if out.previous is not None:

@@ -136,12 +136,20 @@ class Job:
         return replace(self, calibration=self.calibration.for_batch(named, named.__getitem__))
 
     def with_edits(self, output: PathLike) -> Self:
-        """The job with the edits that the workbench has saved in an output folder."""
+        """The job with the edits that the workbench has saved in an output folder.
+
+        Its choice of more or fewer objects applies too, unless the settings give a least score.
+        """
         if not Path(output, "edits.jsonl").exists():  # Reading them loads Shapely.
             return self
         from shapesight.edits.file import read_edits
 
-        return replace(self, edits=read_edits(output))
+        job = replace(self, edits=(edits := read_edits(output)))
+        if self.finding.min_score is not None or (score := edits.choices.min_score) is None:
+            return job
+        return replace(
+            job, finding=replace(job.finding, min_score=score), identity=(*job.identity, str(score))
+        )
 
     def edits_of(self, path: PathLike, page: int) -> "PictureEdits | None":
         return (self.edits.of(self.root / path, page) or None) if self.edits else None

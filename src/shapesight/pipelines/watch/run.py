@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -22,7 +23,6 @@ from shapesight.engine.progress import Progress
 from shapesight.io.guards import PathLike
 from shapesight.io.outputs import checksum, locked_folder
 from shapesight.io.video import camera_frames, is_camera
-from shapesight.pipelines.detectors import falling_back
 from shapesight.pipelines.scan.job import Job
 from shapesight.pipelines.scan.results import read_rules
 from shapesight.pipelines.settings import (
@@ -36,12 +36,12 @@ from shapesight.pipelines.watch.arrivals import Arrivals
 from shapesight.pipelines.watch.journal import Done, Journal, Seen
 from shapesight.pipelines.watch.line import EXPORTS_PER_PICTURE, Line
 from shapesight.pipelines.watch.overview import Overview, refreshing
+from shapesight.pretrained import weights
 from shapesight.summary.counting import counted
 
 _NAP_SECONDS = 0.05
 
 
-@falling_back
 @takes(WatchSettings, OutputSettings, ScanSettings)
 def watch(
     source: PathLike | int,
@@ -72,7 +72,31 @@ def watch(
         its ``odd_objects``. The rows are in the tables by then.
     """
     own, wanted, settings = split_options(options, WatchSettings, OutputSettings, ScanSettings)
-    progress, stop, output = progress or Progress(), stop or threading.Event(), Path(output)
+    run = partial(
+        _watch, source, Path(output), wanted, settings, progress or Progress(), stop or threading.Event()
+    )
+    count, known = 0, weights.known_missing()
+    try:
+        with closing(run(own)) as results:
+            for result in results:
+                count += 1
+                yield result
+    except weights.WeightsMissing:
+        if known:
+            raise
+        # The pictures so far needed no network, so the classic detector gives them the same rows.
+        yield from run(replace(own, stop_after=own.stop_after and own.stop_after - count))
+
+
+def _watch(
+    source: PathLike | int,
+    output: Path,
+    wanted: OutputSettings,
+    settings: ScanSettings,
+    progress: Progress,
+    stop: threading.Event,
+    own: WatchSettings,
+) -> Generator[dict[str, Any], None, None]:
     camera = isinstance(source, int) or is_camera(os.fspath(source))
     folder = Path() if camera else _checked_folder(Path(str(source)), output)
     with workers(own.workers):
@@ -83,7 +107,7 @@ def watch(
     overview = Overview(folder, output, settings, wanted, job, rules)
     with locked_folder(output), closing(Seen()) as seen:
         journal = Journal(output)
-        journal.claim(_key(settings, job))
+        journal.claim(_key(settings))
         overview.check()
         with workers(own.workers):
             line = Line(job, folder, output, settings.groups, each, journal, seen, progress)
@@ -111,10 +135,10 @@ def _checked_folder(folder: Path, output: Path) -> Path:
     return folder
 
 
-def _key(settings: ScanSettings, job: Job) -> str:
+def _key(settings: ScanSettings) -> str:
     """What all the rows of one table must have in common. More photos and groups may come."""
     fixed = replace(settings, photos=None, groups=None)
-    return digest(VERSION, fixed.to_json(), list(map(checksum, fixed.files)), job.identity)
+    return digest(VERSION, fixed.to_json(), list(map(checksum, fixed.files)))
 
 
 _Results = Generator[Done | bool, None, None]
