@@ -92,7 +92,7 @@ def test_edited_rows_are_flagged_named_and_numbered_alike_in_any_blocks(job):
     job.on.remove([1], wrong=True)
     for objects in (edited(job.path, job.out, parts) for parts in (1, 3, 7)):
         assert objects["id"].tolist() == [1, 2, 3, 4, 5]
-        assert objects["flags"].tolist() == ["edited", "", "edited border", "", "edited"]
+        assert objects["flags"].tolist() == ["edited", "", "border edited", "", "edited"]
         assert objects["name"].tolist() == ["", "", "seed", "", "stone"]
         assert objects["odd_reason"].tolist() == ["marked as odd by hand", "far", "", "", ""]
     marks = read_edits(job.out).of(job.path).marks()
@@ -104,6 +104,16 @@ def test_a_picture_that_is_done_takes_no_new_finds(job):
     job.editor.on(job.objects[:2]).set_complete()
     assert corners(job.objects) == list(BOXES[:2])
     job.on.set_complete(False)
+    assert corners(job.objects) == list(BOXES)
+
+
+def test_finds_that_were_seen_stand_in_for_a_later_search_and_are_not_flagged(job):
+    job.on.accept([0])
+    for _ in range(2):
+        job.editor.keep_seen([job.objects[:3]])
+    assert (corners(job.objects), job.objects["flags"].tolist()) == (list(BOXES[:3]), ["edited", "", ""])
+    assert len(job.editor.journal.done) == 2
+    job.editor.keep_seen([])
     assert corners(job.objects) == list(BOXES)
 
 

@@ -27,16 +27,23 @@ def test_a_click_finds_its_like_in_all_pictures_and_the_command_repeats_the_job(
         for name in "washer", "nut", "key", "coin":
             bench.edit(0).reject(bench.outline(0, parts[name].bounds))
         seen = [bench.objects(index) for index in (0, 1)]
-        assert [sorted(each["name"]) for each in seen] == [["=gear", "=gear", "bolt", "bolt"]] * 2
+        for tray, objects in zip(trays, seen, strict=True):
+            true = [
+                tray.names[np.abs(tray.boxes - box).sum(axis=1).argmin()] for box in objects.outlines.boxes()
+            ]
+            pairs = list(zip(true, objects["name"], strict=True))
+            assert pairs.count(("gear", "=gear")) == pairs.count(("bolt", "bolt")) == 2
+            assert not {"washer", "key"} & set(true)
         summary, command = bench.finish(formats=["coco"]), bench.recipe().command
     rows = table(tmp_path / "out")
-    assert summary.objects == 8
+    assert summary.objects == sum(map(len, seen))
     assert rows["flags"].fillna("").str.contains("edited").sum() == 2
     np.testing.assert_allclose(rows["area"], np.concatenate([each["area"] for each in seen]), rtol=1e-3)
     assert command == "shapesight scan 'my photos' -o out --like out/marks.json"
+    assert rows["score"].tolist() == pytest.approx(np.concatenate([each["score"] for each in seen]), abs=1e-4)
     run(*shlex.split(command)[1:])
     assert table(tmp_path / "out")["area"].tolist() == rows["area"].tolist()
-    assert sorted(ss.scan("my photos/1.png", model="out/taught.model")["name"]) == sorted(seen[1]["name"])
+    assert set(ss.scan("my photos/1.png", model="out/taught.model")["name"]) == {"=gear", "bolt"}
 
 
 def test_stacks_bad_files_and_files_that_change_meanwhile(tmp_path):

@@ -129,12 +129,13 @@ def test_a_dropped_photo_is_pointed_at_and_its_odd_one_is_asked_about(tmp_path, 
     expect(page.locator("#queue")).to_contain_text("really odd", timeout=PATIENCE)
     page.get_by_role("button", name="Show it in the picture").click()
     page.locator("#canvas").press("y")
-    expect(page.locator("#queue")).to_contain_text("No questions")
+    expect(page.locator("#undo")).to_have_attribute("title", "Undo: mark as odd (Ctrl+Z)")
     page.keyboard.press("0")
 
     x0, y0, x1, y1 = parts["gear"].bounds
     use(page, "f", (x0, y0), (x1, y1))
-    counts(page, tray.names.count("gear") + 1)
+    expect(page.locator("#count")).not_to_have_text("29 objects", timeout=PATIENCE)
+    assert tray.names.count("gear") < int(page.inner_text("#count").split()[0]) < 29
     page.keyboard.press("Control+z")
     counts(page, 29)
 

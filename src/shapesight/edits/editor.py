@@ -1,7 +1,7 @@
 """Making edits. Each is one step, which is saved before its method returns and can be undone."""
 
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,8 +17,9 @@ from shapesight.core.scale import Scale
 from shapesight.core.types import Array, Ints
 from shapesight.edits import shapes
 from shapesight.edits.file import CHOICES, FILE_NAME, Edits
-from shapesight.edits.items import Edit, Item, Kind
+from shapesight.edits.items import Edit, Item, Kind, item_to_json
 from shapesight.edits.journal import Journal, Step
+from shapesight.edits.picture import EDITED
 from shapesight.io.annotations.base import COUNTER_EXAMPLE, UNNAMED, name_key
 from shapesight.io.guards import PathLike
 from shapesight.io.polygons import surfaces, to_polygons
@@ -68,6 +69,33 @@ class Editor:
         if min_score is not None and not 0 < min_score < 1:
             raise UsageError(f"the least score must lie between 0 and 1, got {min_score}")
         self.journal.record("more or fewer", "", {CHOICES: replace(self.edits.choices, min_score=min_score)})
+
+    def keep_seen(self, seen: Iterable[Objects]) -> None:
+        """Have scans use these pictures' objects as they are, and search every other picture anew.
+
+        Each has its ``picture``, and its edits applied. Nothing is saved if that changes nothing.
+        """
+        edits, changes = self.edits, dict[str, Item | None]()
+        for objects in seen:
+            assert objects.picture is not None
+            path, page, finds = objects.picture.name, objects.picture.page, objects[~objects.flagged(EDITED)]
+            key = edits.keys(path).get(page) or _new_key()
+            if key not in edits.records and len(finds):
+                changes[key] = edits.new_record(path, page)
+            for row, (name, score) in enumerate(zip(finds["name"], finds["score"].tolist(), strict=True)):
+                rings = tuple(ring.round(2) for ring in finds.outlines[row])
+                changes[_new_key()] = Edit(
+                    "seen",
+                    key,
+                    rings,
+                    "" if name == UNNAMED and not edits.choices.classes else name,
+                    score=round(score, 4),
+                )
+        old = {
+            key: item for key, item in edits.items.items() if isinstance(item, Edit) and item.kind == "seen"
+        }
+        if [item_to_json(item) for item in changes.values() if item] != list(map(item_to_json, old.values())):
+            self.journal.record("keep what was seen", "", dict.fromkeys(old) | changes)
 
     def add_class(self, name: str) -> None:
         """Objects that were fixed before there was any class are given one of their own, ``object``."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 import shapely
@@ -12,14 +12,14 @@ from shapesight.core.scale import Scale
 from shapesight.core.types import Floats
 from shapesight.io.polygons import to_outlines, to_polygons
 
-Kind = Literal["object", "removed", "include", "exclude"]
+Kind = Literal["object", "removed", "seen", "include", "exclude"]
 
 _FARTHEST = 1e7  # Pixels from the origin; no picture is that large.
 
 
 @dataclass(frozen=True, eq=False)
 class Edit:
-    """An outline that the user has fixed or removed, or a region to count in or to leave out.
+    """An outline that the user has fixed, removed or only seen, or a region to count in or to leave out.
 
     Attributes
     ----------
@@ -37,6 +37,7 @@ class Edit:
     name: str = ""
     teaches: bool = False
     odd: bool | None = None
+    score: float = 1.0
 
     @classmethod
     def of(cls, kind: Kind, picture: str, polygon: shapely.Geometry, **details: Any) -> Self:
@@ -90,7 +91,8 @@ def item_to_json(item: Item) -> dict[str, Any]:
     if isinstance(item, PictureRecord):
         place = {"image": item.image, "page": item.page, "bytes": item.bytes, "sha256": item.sha256}
         return {"kind": "picture", **place, "pixel_size": item.pixel_size, "complete": item.complete}
-    details = {"name": item.name, "teaches": item.teaches, "odd": item.odd}
+    details: dict[str, Any] = {"name": item.name, "teaches": item.teaches, "odd": item.odd}
+    details |= {"score": item.score} if item.kind == "seen" else {}
     rings = [ring.ravel().tolist() for ring in item.rings]
     return {"kind": item.kind, "picture": item.picture, **details, "rings": rings}
 
@@ -112,10 +114,12 @@ def item_from_json(saved: dict[str, Any]) -> Item:
     if kind == "picture":
         place = value("image", str), value("page", int), value("bytes", int), value("sha256", str)
         return PictureRecord(*place, saved["pixel_size"], value("complete", bool))
-    if kind not in ("object", "removed", "include", "exclude"):
+    if kind not in get_args(Kind):
         raise ValueError(f"there is no kind {kind!r}")
     rings = tuple(np.array(ring, float).reshape(-1, 2) for ring in value("rings", list))
     if not rings or not all(len(ring) >= 3 and (np.abs(ring) < _FARTHEST).all() for ring in rings):
         raise ValueError("an outline needs rings of three or more points")
     details = value("name", str), value("teaches", bool), value("odd", bool, none)
-    return Edit(kind, value("picture", str), rings, *details)
+    return Edit(
+        kind, value("picture", str), rings, *details, value("score", float, int) if kind == "seen" else 1.0
+    )

@@ -48,7 +48,12 @@ class PictureEdits:
         return np.array([item.polygon for item in self.of_kind(kind).values()], object)
 
     def apply(self, blocks: Iterable[Objects], picture: Picture) -> Iterator[Objects]:
-        """A detector's blocks, from the top down, with the user's objects in place of what they replace."""
+        """A detector's blocks, from the top down, with the user's objects in place of what they replace.
+
+        Finds that the user has seen stand in for all the detector's.
+        """
+        if self.of_kind("seen"):
+            blocks = [self._as_objects("seen", next(iter(blocks)), picture)]
         fixed, last = None, 0
         for block, following in pairwise(chain(blocks, [None])):
             assert block is not None
@@ -70,23 +75,8 @@ class PictureEdits:
 
     def fixed(self, like: Objects, picture: Picture) -> Objects:
         """The user's objects that lie in the regions, with the columns that a detector gave ``like``."""
-        items = list(self.of_kind("object").values())
-        outlines = Outlines.from_rings([item.rings for item in items])
-        if not items:
-            return like[:0]
-        objects = replace(like, runs=rasterise(outlines), outlines=outlines, columns={})
-        rows = np.flatnonzero(objects.runs.sizes)
-        objects, count = objects[rows], len(rows)
-        known = locate(objects) | {
-            "image": np.full(count, picture.name, object),
-            "page": np.full(count, picture.page),
-            "score": np.ones(count),
-            "name": np.array([items[row].name for row in rows], object),
-        }
-        columns = {name: known.get(name, _blank(column, count)) for name, column in like.columns.items()}
-        objects = objects.with_columns(columns).with_flag(EDITED, np.ones(count, bool))
-        objects = objects.with_flag("border", (boxes(objects.runs) == picture.box).any(axis=1))
-        return objects[self._in_regions(objects)]
+        objects = self._as_objects("object", like, picture)
+        return objects.with_flag(EDITED, np.ones(len(objects), bool))[self._in_regions(objects)]
 
     def owners(self, objects: Objects) -> dict[int, str]:
         """The key of the edit behind each row that is flagged ``edited``."""
@@ -133,6 +123,25 @@ class PictureEdits:
         area = shapely.box(*picture.box)
         area = area & shapely.union_all(include) if len(include) else area
         return float((area - shapely.union_all(exclude)).area)
+
+    def _as_objects(self, kind: Kind, like: Objects, picture: Picture) -> Objects:
+        items = list(self.of_kind(kind).values())
+        if not items:
+            return like[:0]
+        outlines = Outlines.from_rings([item.rings for item in items])
+        objects = replace(like, runs=rasterise(outlines), outlines=outlines, columns={})
+        rows = np.flatnonzero(objects.runs.sizes)
+        objects, count = objects[rows], len(rows)
+        known = locate(objects) | {
+            "image": np.full(count, picture.name, object),
+            "page": np.full(count, picture.page),
+            "score": np.array([items[row].score for row in rows], float),
+            "name": np.array([items[row].name for row in rows], object),
+        }
+        columns = {name: known.get(name, _blank(column, count)) for name, column in like.columns.items()}
+        return objects.with_columns(columns).with_flag(
+            "border", (boxes(objects.runs) == picture.box).any(axis=1)
+        )
 
     def _in_regions(self, objects: Objects) -> Bools:
         """An object is where its centre is."""

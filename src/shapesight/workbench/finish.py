@@ -27,6 +27,7 @@ class Finishing(Progress):
 
     def __init__(self, bench: Workbench, formats: Sequence[str]) -> None:
         super().__init__()
+        bench.keep_seen()  # Now, so that this step does not make the results look outdated.
         self._bench, self._edits, self._command = bench, bench.edits, bench.recipe(formats).command
         self.status, self.cancelled = "running", False
         self.files: dict[str, list[Path]] = {}

@@ -82,6 +82,7 @@ class Workbench:
         self._pages: set[tuple[Path, int]] = set()
         self.revision = self.epoch = 1
         self._current, self._edited_at, self._closed, self._paused = 0, 0.0, False, False
+        self._seen: dict[Entry, Any] = {}  # The teaching under which each was last in view.
         self._marks: dict[Entry, Annotations] = {}
         self._teaching: Any = None
         self._shared: Any = None
@@ -162,6 +163,8 @@ class Workbench:
             snapshot = entry.snapshot(source.picture, edits, source.scale(edits.scale), least)
             if entry.found is not None:
                 self._count(entry, snapshot.objects)
+                if entry.index == self._current:
+                    self._seen[entry] = entry.taught
             return snapshot
 
     def source(self, index: int) -> Source:
@@ -198,11 +201,30 @@ class Workbench:
 
         ``formats`` are those of ``scan_files``.
         """
+        self.keep_seen()
         self._paused = True
         try:
             return finishing.finish(self.recipe(formats), self.marks, progress or Progress())
         finally:
             self._paused = False
+
+    def keep_seen(self) -> None:
+        """Save the objects of the pictures that were looked at since the last example, for the final scan.
+
+        A search that followed the examples one by one differs a little from one that starts with all.
+        """
+        with self.lock:
+            entries = [
+                each for each in self.pictures if self._seen.get(each) == each.taught == self._teaching
+            ]
+        sources = {each: self.source(each.index) for each in entries if each.found is not None}
+        seen = [
+            replace(self.snapshot(entry.index).objects, picture=source.picture)
+            for entry, source in sources.items()
+            if entry.is_prompted
+        ]
+        with self.lock:
+            self.editor.keep_seen(seen)
 
     def recipe(self, formats: Iterable[str] = ()) -> finishing.Recipe:
         """The scan that repeats the job."""
@@ -342,6 +364,7 @@ class Workbench:
         teaching, source = self._teaching, self.source(entry.index)
         if entry.found is None or entry.taught != teaching:
             entry.found, entry.taught = self._find(entry, teaching[0]), teaching
+            entry.is_prompted = source.learns
         self.snapshot(entry.index)
         entry.thumbnail = entry.thumbnail or Backdrop.of(source.picture, pixels=20_000).data
         with self.lock:

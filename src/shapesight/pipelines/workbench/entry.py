@@ -78,6 +78,7 @@ class Entry:
     file_state: Any = None
     found: Objects | None = None
     taught: Any = None
+    is_prompted: bool = False
     review: Review | None = None
     reviewed: Any = None
     _measured: tuple[Objects, Scale, Objects] | None = None

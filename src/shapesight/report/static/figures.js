@@ -2,7 +2,7 @@
 
 /** @typedef {[number, number]} Point */
 /** @typedef {[number, number, number, number]} Box x0, y0, x1, y1 */
-/** @typedef {{ colour: string, width: number, fill?: number, dashed?: boolean }} Pen */
+/** @typedef {{ colour: string, width: number, fill?: number, dashed?: boolean, cased?: boolean }} Pen */
 
 /**
  * @typedef {object} Geometry
@@ -152,6 +152,11 @@ export class Figures {
       context.globalAlpha = pen.fill;
       context.fill("evenodd");
       context.globalAlpha = 1;
+    }
+    if (pen.cased) {
+      // A dark edge on both sides keeps a line in sight on any picture.
+      Object.assign(context, { strokeStyle: "#0007", lineWidth: (pen.width + 2) / scale }).stroke();
+      context.strokeStyle = pen.colour;
     }
     context.lineWidth = pen.width / scale;
     if (pen.dashed) context.setLineDash([3 / scale, 4 / scale]);

@@ -57,7 +57,7 @@ function showFinish() {
   find("h2", HTMLElement, dialog).textContent = step === "done" ? "Your results" : "Apply to all pictures";
   const taught = examples ? ` with your ${counted(examples, "example")}` : "";
   find("[data-step=choose] p", HTMLElement, dialog).textContent =
-    `${counted(store.pictures.length, "picture")} will be measured${taught}. Your corrections are kept exactly as they are.`;
+    `${counted(store.pictures.length, "picture")} will be measured${taught}. Your corrections, and the pictures that you have looked at since the last one, are kept exactly as you saw them.`;
   Object.assign(find("#start", HTMLElement), {
     hidden: step === "running",
     textContent: isFresh ? "Run again" : "Start",

@@ -10,7 +10,7 @@ import { formatter } from "../../report/static/table.js";
 
 export const RED = "#f43f4f";
 const DOUBT = { colour: "#ffd23f", width: 2.5, dashed: true };
-const ODD = { colour: RED, width: 2.5, fill: 0.12 };
+const ODD = { colour: RED, width: 2.5, fill: 0.12, cased: true };
 
 export class Scene {
   /** @param {ArrayBuffer} buffer @param {(name: string) => string} colourOf */
@@ -49,7 +49,8 @@ export class Scene {
     if (row >= this.count) return DOUBT;
     if (this.odd.has(row)) return ODD;
     const colour = this.colourOf(this.names[row]);
-    return this.edited.has(row) ? { colour, width: 2.5, fill: 0.3 } : { colour, width: 1.75 };
+    const cased = this.count < 2000;
+    return this.edited.has(row) ? { colour, width: 2.5, fill: 0.4, cased } : { colour, width: 2, cased };
   }
 
   /** A measure as the table gives it, with its unit. @param {string} name @param {number} value */
