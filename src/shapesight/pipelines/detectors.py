@@ -43,7 +43,7 @@ def falling_back(job: Callable[Arguments, Result]) -> Callable[Arguments, Result
         try:
             return job(*arguments, **options)
         except weights.WeightsMissing:
-            if known:
+            if known or weights.available():  # A worker process may have been the one to fail.
                 raise
         return job(*arguments, **options)
 
@@ -71,29 +71,27 @@ def choose_detector(
         raise UsageError("marks do not go with label images, a threshold, or a model of the classic detector")
     if model.scorer is not None:
         return ClassicDetector(model.scorer)
-    if model.detector is not None:
+    if model.detector is not None and model.detector.needs_networks:
         if name == "classic":
             raise UsageError(
                 "this model was taught on the pretrained networks, which the classic detector lacks"
             )
         for checkpoint in weights.CHECKPOINTS:
             weights.locate(checkpoint)
-    networks = name == "auto" and (not weights.known_missing() if like is None else weights.available())
+    networks = name == "auto" and not weights.known_missing()
     if name == "auto" and not networks:
         progress.note(f"The classic detector is used, because {weights.known_missing()}.")
-    if like is None:
-        return (
-            AutoDetector(model.detector, names=model.detector.names if model.detector else ())
-            if networks
-            else ClassicDetector()
-        )
+    if like is None and model.detector is None:
+        return AutoDetector() if networks else ClassicDetector()
     from shapesight.detect.auto.scoring import class_names
 
-    marked = read_like(like, inputs, progress, read)
+    marked = {} if like is None else read_like(like, inputs, progress, read)
     names = [each for _, marks in marked.values() if marks.names is not None for each in marks.names]
     names += model.detector.names if model.detector else ()
     examples = (
-        {} if _is_all_there_is(marked, inputs, read) else _examples(marked, finding, networks, progress)
+        {}
+        if not marked or _is_all_there_is(marked, inputs, read)
+        else _examples(marked, finding, networks, progress)
     )
     return AutoDetector(
         model.detector,

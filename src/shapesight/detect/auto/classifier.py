@@ -95,7 +95,7 @@ def features(
         1.5 * np.column_stack([pool[name] for name in names.split()]),
         3 * np.column_stack([pool[name] for name in weighty.split()]),
         np.column_stack(
-            [pool["holes"] > 0, pool["border"] > 0, pool["own"] == 1, pool["elongation"] ** 2 / 2]
+            [pool["hollowness"] > 0, pool["border"] > 0, pool["own"] == 1, pool["elongation"] ** 2 / 2]
         ),
         0.6 * np.exp(-((((pool["size"] - np.log(size))[:, None] - _SIZE_STEPS) / 0.35) ** 2) / 2),
         3 * vote_cues(pool, view, votes, boxes, support),

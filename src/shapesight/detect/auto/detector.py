@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from shapesight.core.picture import Picture
 from shapesight.core.pool import Mapper
 from shapesight.detect.candidates import Candidates
@@ -79,7 +81,9 @@ class AutoDetector(Detector):
         return Guide(Examples.concat(parts) if parts else None, taught.classifier)
 
     def instances(self, masks: Candidates, first: FirstPass) -> Instances:
-        unwanted = ["name"] * (not self.names) + ["embedding"] * (not self.networks)
+        unwanted = ["name"] * (not self.names) + ["embedding"] * (
+            not np.any(masks.columns.get("embedding", 0))
+        )
         masks = Candidates(
             masks.runs, {name: each for name, each in masks.columns.items() if name not in unwanted}
         )

@@ -8,7 +8,7 @@ import numpy as np
 
 from shapesight.core.types import Array, Floats, Ints
 from shapesight.detect.auto.pool import Pool
-from shapesight.detect.auto.views import unit
+from shapesight.detect.auto.views import cosines, unit
 
 C: Any = dict(  # noqa: C408
     q=3,
@@ -52,8 +52,8 @@ C: Any = dict(  # noqa: C408
     ls=0.5,
     tr=4,
     t0=0.4,
-    fp=1,
-    fm=0.3,
+    fp=0.7,
+    fm=0.15,
     subj=30,
     ctr=2,
     cs=2,
@@ -61,6 +61,16 @@ C: Any = dict(  # noqa: C408
     pw=1,
     mb=1,
 )
+
+# For each of ``TRAITS``: how far beyond the examples' own spread it may lie, and the logits lost for each
+# unit below and above that. What is smaller is often a part, and what is less solid a clump.
+_TOLERANCE = np.array([0.25, 0.2, 0.04, 0.1, 0.1, 0.1, 0.03, 0.03], np.float32)
+_BELOW = np.array([5, 1.5, 5, 2, 5, 3, 10, 10], np.float32)
+_ABOVE = np.array([1, 1.5, 5, 2, 5, 3, 10, 10], np.float32)
+_NEARNESS = np.array([0.25, 0.3, 1, 0.5, 1, 0.5, 1.5, 1.5], np.float32)
+_EXACT = np.array(
+    [1, 5, 12, 16, 16, 2, 2, 2], np.float32
+)  # The shapes of a plain picture count this much more.
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,30 +138,27 @@ def likeness(
     """
     weights = np.ones(len(examples)) if weights is None else weights
     weights = (weights / weights.sum()).astype(np.float32)
-    mean, own_share = weights @ examples.embeddings, weights @ weights
-    mutual = (mean @ mean - own_share) / (1 - own_share) if len(examples) > 1 else C["p1"]
-    look = C["sim"] * (
-        pool["embedding"] @ unit(mean) - C["a"] * mutual - C["b"] - C["fb"] * foreign + lenience
-    )
-
+    look = _look(pool, examples, weights, lenience + 0.1 * foreign)
+    exact = _EXACT if pool.plain else np.float32(1)
     usual = weights @ examples.traits
-    spread = np.sqrt(weights @ (examples.traits - usual) ** 2) + np.float32(
-        [C["tol"], 0.2, C.get("st", 0.04), 0.1, 0.03, 0.03]
-    )
+    spread = np.sqrt(weights @ (examples.traits - usual) ** 2) + _TOLERANCE / np.sqrt(exact)
     gaps = pool.traits - usual
-    # What is smaller is often a part, and what is less solid a clump.
-    below, above = (
-        np.float32([C["sz"], C["el"], C["sol"], C["br"], C["col"], C["col"]]),
-        np.float32([C["big"], C["el"], C.get("sa", 8), C["br"], C["col"], C["col"]]),
-    )
-    misfit = (-gaps - spread).clip(0) @ below + (gaps - spread).clip(0) @ above
+    misfit = (-gaps - spread).clip(0) @ (_BELOW * exact) + (gaps - spread).clip(0) @ (_ABOVE * exact)
+    misfit *= C["fs"] if foreign and not pool.plain else 1
     bar = C["rel"] * (weights @ examples.objectness) + (1 - C["rel"]) * 4 - C["cut"]
-    whole = (
-        C["os"] * (objectness(pool) - bar)
-        - misfit * (C["fs"] if foreign else 1)
-        + C["add"] * look.clip(-4, 4)
-    )
-    return both(look, whole)
+    clarity = 3 if pool.plain else C["os"] * (objectness(pool) - bar)
+    return both(look, clarity - misfit + C["add"] * look.clip(-4, 4))
+
+
+def _look(pool: Pool, examples: Examples, weights: Floats, lenience: float) -> Floats:
+    """The logit that each candidate is as like the examples' mean as they are like each other."""
+    seen = examples.embeddings.any(axis=1)
+    if not seen.any() or not pool["embedding"][:1].any():
+        return np.full(len(pool), 4, np.float32)
+    weights = weights[seen] / weights[seen].sum()
+    mean, own_share = weights @ examples.embeddings[seen], weights @ weights
+    mutual = (mean @ mean - own_share) / (1 - own_share) if len(weights) > 1 else C["p1"]
+    return C["sim"] * (pool["embedding"] @ unit(mean) - C["a"] * mutual - C["b"] + lenience)
 
 
 def both(a: Floats, b: Floats) -> Floats:
@@ -164,6 +171,6 @@ def nearness(pool: Pool, examples: Examples) -> Floats:
     """How near each candidate is to its nearest example in look, size, shape and colour; 1 is the same."""
     from scipy.spatial.distance import cdist
 
-    scales = np.float32([0.25, 0.2, 0.6, 0.5, 1.5, 1.5])
+    scales = _NEARNESS * (_EXACT if pool.plain else 1)
     gaps = cdist(pool.traits * scales, examples.traits * scales, "cityblock")
-    return (pool["embedding"] @ examples.embeddings.T - gaps).max(axis=1, initial=-np.inf)
+    return (cosines(pool["embedding"], examples.embeddings) - gaps).max(axis=1, initial=-np.inf)

@@ -40,10 +40,18 @@ def wanted(marks: Annotations | None) -> Annotations | None:
 
 
 def overview(
-    region: Region, settings: FindSettings, guide: Guide, marks: Annotations | None, networks: bool
+    region: Region,
+    settings: FindSettings,
+    guide: Guide,
+    marks: Annotations | None,
+    networks: bool,
+    embedded: bool = False,
 ) -> Overview:
     """``marks`` are in the region's pixels. If there are some, they alone say the size."""
-    search, marks = Search(region, settings, networks), wanted(marks)
+    search, marks = (
+        Search(region, settings, networks, embedded=embedded or guide.classifier is not None),
+        wanted(marks),
+    )
     if marks is not None and not marks.is_point.all():
         size = float(np.median(sides_of(marks.boxes[~marks.is_point])))
         search.overview(size)
@@ -66,8 +74,12 @@ def closed_up(first: Overview, marks: Annotations | None = None) -> Search:
     return first.search
 
 
-def searched(marked: MarkedRegion, settings: FindSettings, networks: bool = True) -> Search:
-    return closed_up(overview(marked.region, settings, Guide(), marked.marks, networks), marked.marks)
+def searched(
+    marked: MarkedRegion, settings: FindSettings, networks: bool = True, *, embedded: bool = False
+) -> Search:
+    return closed_up(
+        overview(marked.region, settings, Guide(), marked.marks, networks, embedded), marked.marks
+    )
 
 
 def level_for(size: float, top: int) -> int:

@@ -10,6 +10,7 @@ from shapesight.detect.auto.examples import C, objectness
 from shapesight.detect.auto.pool import bare, dots
 from shapesight.detect.auto.prompting import prompted, window_sides
 from shapesight.detect.auto.search import Search
+from shapesight.detect.auto.unguided import unguided
 from shapesight.detect.overlaps import find_overlaps
 from shapesight.geometry.boxes import overlapping, pair_overlaps
 from shapesight.io.annotations.base import Annotations
@@ -100,6 +101,9 @@ def _clicked(search: Search, marks: Annotations) -> tuple[Ints, Ragged]:
         + C["cb"] * sizes
         - 4 * shared
         - 0.5 * pool["border"][rows]
+    )
+    ranks += C.get("cu", 0.4) * unguided(pool)[0][rows].clip(-4, 4) - C.get("ch", 3) * (
+        np.prod(bounds[:, 2:] - bounds[:, :2], axis=1) > 0.2 * pool.pixels
     )
     names = np.zeros(len(points)) if marks.names is None else marks.names
     for name in np.unique(names[~marks.is_counter_example]):

@@ -11,19 +11,19 @@ from shapesight.core.runs import areas, boxes
 from shapesight.core.tracing import mask_outlines, pixel_edges
 from shapesight.core.types import Array, Bools, Floats, Ints
 from shapesight.detect.auto.regions import Region
-from shapesight.detect.auto.views import View, unit
+from shapesight.detect.auto.views import EMBEDDING, View, unit
 from shapesight.detect.candidates import Candidates
 from shapesight.detect.overlaps import Overlaps, find_overlaps, suppress_overlaps
 from shapesight.geometry.columns import measure_outlines
 from shapesight.pretrained.sam_encoder import TOKEN
 
-TRAITS = "size", "elongation", "solidity", "brightness", "red", "blue"
+TRAITS = "size", "elongation", "solidity", "circularity", "hollowness", "brightness", "red", "blue"
 _SAME = 0.8  # The IoU from which two masks of one source are one candidate.
 
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """A region's candidates, in its pixels.
+    """A region's candidates, in its pixels. In a ``plain`` region they are its exact silhouettes.
 
     The columns are:
 
@@ -34,12 +34,13 @@ class Pool:
         The two scores of the classic candidates that are about this mask, and its IoU with a chosen one.
     ``prompted``, ``own``
         Whether it came from SAM, and what its own source thinks of its outline.
-    ``size``, ``elongation``, ``solidity``, ``circularity``, ``holes``, ``border``
+    ``size``, ``elongation``, ``solidity``, ``circularity``, ``hollowness``, ``border``
         Its shape. The first two are logarithms, the size of the root of its area in the picture's pixels.
     ``brightness``, ``red``, ``blue``, ``roughness``
         Its mean grey from 0 to 1, how much redder and bluer it is, and the share of it that has texture.
     ``embedding``, ``distinctness``, ``contrast``
         The direction and the length of its tokens' mean, and its cosine distance from those around it.
+        The embedding is zero if the networks did not run.
     ``allowed``
         Whether it may be an object at all.
     """
@@ -47,6 +48,7 @@ class Pool:
     candidates: Candidates
     overlaps: Overlaps
     pixels: int
+    plain: bool
 
     def __len__(self) -> int:
         return len(self.candidates)
@@ -128,7 +130,11 @@ def source_cues(
 
 def own_cues(runs: Ragged, region: Region, view: View | None) -> dict[str, Array]:
     """Each mask's shape, colour and embedding."""
-    geometry, sizes = measure_outlines(mask_outlines(pixel_edges(runs))), areas(runs)
+    outlines, sizes = mask_outlines(pixel_edges(runs)), areas(runs)
+    geometry, holes = (
+        measure_outlines(outlines),
+        np.bincount(outlines.owners, (-outlines.ring_areas()).clip(0), len(runs)),
+    )
     y, x0, x1 = runs.values.T
     lengths = sparse.csr_array((x1 - x0, np.arange(len(y)), runs.offsets), (len(runs), len(y)))
     samples = sum(region.rgb[y, x0 + (x1 - x0) * step // 6].astype(np.float32) for step in (1, 3, 5))
@@ -141,7 +147,7 @@ def own_cues(runs: Ragged, region: Region, view: View | None) -> dict[str, Array
         "elongation": np.log(geometry["axis_major"] / geometry["axis_minor"]),
         "solidity": geometry["solidity"],
         "circularity": np.nan_to_num(geometry["circularity"], nan=1),
-        "holes": geometry["holes"],
+        "hollowness": holes / (holes + sizes),
         "border": touching.sum(axis=1),
         "brightness": brightness,
         "red": red - brightness,
@@ -149,9 +155,9 @@ def own_cues(runs: Ragged, region: Region, view: View | None) -> dict[str, Array
         "roughness": lengths
         @ (sum(region.rough[y // 4, (x0 + (x1 - x0) * step // 6) // 4] for step in (1, 3, 5)) / 3)
         / sizes,
-        "allowed": ~(touching & region.cut_sides).any(axis=1) & (valid > 0.6),
+        "allowed": (touching.sum(axis=1) < 3) & ~(touching & region.cut_sides).any(axis=1) & (valid > 0.6),
     }
-    return cues | (_binned(cues) if view is None else _pooled(runs, view))
+    return cues | (_unseen(len(runs)) if view is None else _pooled(runs, view))
 
 
 def coverage(runs: Ragged, view: View, cell: int = TOKEN) -> sparse.csr_array:
@@ -190,19 +196,6 @@ def _pooled(runs: Ragged, view: View) -> dict[str, Array]:
     }
 
 
-def _binned(cues: dict[str, Array]) -> dict[str, Array]:
-    """Without the networks, shape and colour stand in: masks are alike if they fall in the same soft bins."""
-    widths = {
-        "elongation": 0.3,
-        "solidity": 0.08,
-        "circularity": 0.12,
-        "brightness": 0.12,
-        "red": 0.04,
-        "blue": 0.04,
-    }
-    bins = np.arange(-8, 14)
-    embedding = np.hstack(
-        [np.exp(-((cues[name][:, None] / width - bins) ** 2) / 2) for name, width in widths.items()]
-    )
-    even = np.full(len(embedding), 0.5, np.float32)
-    return {"embedding": unit(embedding.astype(np.float32)), "distinctness": even, "contrast": even}
+def _unseen(count: int) -> dict[str, Array]:
+    even = np.full(count, 0.5, np.float32)
+    return {"embedding": np.zeros((count, EMBEDDING), np.float32), "distinctness": even, "contrast": even}

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -30,7 +31,7 @@ from shapesight.detect.image.usable import usable_area
 from shapesight.detect.settings import FindSettings
 from shapesight.detect.threshold.first_pass import first_pass
 from shapesight.io.annotations.base import Annotations
-from shapesight.pretrained.weights import available
+from shapesight.pretrained.weights import WeightsMissing
 
 _NEAR = 200  # Half the side of what is searched round a click in a large picture.
 
@@ -126,4 +127,7 @@ def prepare(
     picture: Picture, settings: FindSettings, detector: AutoDetector | None = None
 ) -> PreparedPicture:
     """Search a picture, which takes seconds. By default the networks are used if their weights can be had."""
-    return PreparedPicture(picture, settings, detector or AutoDetector(networks=available()))
+    if detector is None:
+        with suppress(WeightsMissing):
+            return PreparedPicture(picture, settings, AutoDetector())
+    return PreparedPicture(picture, settings, detector or AutoDetector(networks=False))

@@ -138,11 +138,14 @@ def _of_class(pool: Pool, marked: Ints, foreign: Examples | None) -> tuple[Float
     if foreign is None or not len(foreign):
         return likeness(pool, Examples.of(pool, marked)), 0.0
     prior = likeness(pool, foreign, foreign=True)
+    if pool.plain:
+        both_kinds = Examples.concat([foreign, Examples.of(pool, marked)])
+        return likeness(pool, both_kinds), np.inf
     rows, support = seeds(pool, prior)
     rows = np.concatenate([rows[prior[rows] > C.get("fl", -2)], np.repeat(marked, 3)])
     if not len(rows):
         return prior, 0.0
-    return (1 - C["fm"]) * spread(pool, rows, C.get("fe", 1)).clip(-8, 8) + C["fm"] * prior.clip(
+    return (1 - C["fm"]) * spread(pool, rows, C.get("fe", 2)).clip(-8, 8) + C["fm"] * prior.clip(
         -8, 8
     ), support
 

@@ -14,7 +14,7 @@ from shapesight.detect.auto.prompting import prompted, window_sides
 from shapesight.detect.auto.regions import Region
 from shapesight.detect.auto.views import View
 from shapesight.detect.candidates import Candidates
-from shapesight.detect.classic import scored_candidates
+from shapesight.detect.classic import plain_instances, scored_candidates
 from shapesight.detect.image.planes import Planes
 from shapesight.detect.overlaps import Overlaps, find_overlaps
 from shapesight.detect.settings import FindSettings
@@ -33,14 +33,20 @@ _LEEWAY = 1.25  # A mask's diameter can be this far from that of its final outli
 
 
 class Search:
-    """One region's views and masks so far. ``networks`` is False where the weights cannot be had."""
+    """One region's views and masks so far.
 
-    def __init__(self, region: Region, settings: FindSettings, networks: bool = True) -> None:
+    Without ``networks`` it has only classic candidates. A plain region needs no more, unless it is to be
+    ``embedded`` all the same, as for a taught classifier.
+    """
+
+    def __init__(
+        self, region: Region, settings: FindSettings, networks: bool = True, *, embedded: bool = False
+    ) -> None:
         shrunk = {
             name: size and size / 2**region.level
             for name, size in (("min_size", settings.min_size), ("max_size", settings.max_size))
         }
-        self.region, self.networks = region, networks
+        self.region = region
         self.views: list[View] = []
         self._settings = replace(settings, channel=None, **shrunk)
         self._answers: list[Candidates] = []
@@ -48,6 +54,14 @@ class Search:
         self._pool: Pool | None = None
         self.first = first_pass(Planes.of(region.picture, None), imap)
         self._finest, self._zoom = math.inf, 0.0
+        plain = None if embedded else plain_instances(self.first, self._settings, imap)
+        self.plain, self.networks = plain is not None, networks and plain is None
+        if plain is not None:
+            sure = np.ones(len(plain.masks), np.float32)
+            self._classic, self._finest = (
+                bare(plain.masks.runs, score=sure, mask_score=sure, chosen=sure > 0),
+                0,
+            )
 
     @property
     def view(self) -> View | None:
@@ -138,7 +152,9 @@ class Search:
 
     def _pooled(self, candidates: Candidates) -> Pool:
         pairs = find_overlaps(candidates)
-        return Pool(candidates, Overlaps(*(each[pairs.of_one > 0] for each in pairs)), self.region.pixels)
+        return Pool(
+            candidates, Overlaps(*(each[pairs.of_one > 0] for each in pairs)), self.region.pixels, self.plain
+        )
 
     def _ask_about_foreground(self, view: View) -> None:
         """A point gives only a part of a large thing. The background's mask shows the whole, as its gap."""

@@ -29,6 +29,11 @@ class TaughtDetector:
     def names(self) -> tuple[str, ...]:
         return self.guide.names
 
+    @property
+    def needs_networks(self) -> bool:
+        """False if it only holds marks on plain pictures, which are known by shape and colour."""
+        return self.guide.examples is None or bool(self.guide.examples.embeddings.any())
+
     def to_arrays(self) -> dict[str, Any]:
         examples, classifier = self.guide.examples, self.guide.classifier
         assert examples is not None

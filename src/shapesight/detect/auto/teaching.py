@@ -121,7 +121,7 @@ def teach_detector(
 
 
 def _sample(number: int, marked: MarkedRegion) -> _Sample:
-    search, marks = searched(marked, FindSettings()), marked.marks
+    search, marks = searched(marked, FindSettings(), embedded=True), marked.marks
     masks = masks_of(search, marks)
     boxes = np.where(marks.is_point[:, None], bare(masks).boxes(), marks.boxes)
     right = ~marks.is_counter_example

@@ -112,7 +112,10 @@ class _TileTask:
 def _search_tile(task: _TileTask, tile: tuple[Box, Box]) -> Candidates:
     core, window = tile
     region = read_region(task.planes, task.level, window, task.span)
-    search, marks = Search(region, task.settings, task.networks), task.marks and region.own(task.marks)
+    search, marks = (
+        Search(region, task.settings, task.networks, embedded=task.guide.classifier is not None),
+        task.marks and region.own(task.marks),
+    )
     search.close_up(task.size, task.zoom)
     if marks is not None:
         prompt_clicks(search, marks)

@@ -7,6 +7,7 @@ import numpy as np
 from shapesight.core.types import Floats, Ints
 from shapesight.detect.auto.examples import C, Examples, likeness
 from shapesight.detect.auto.pool import Pool
+from shapesight.detect.auto.views import cosines
 from shapesight.detect.overlaps import Overlaps, suppress_overlaps
 from shapesight.learn.logistic import sigmoid
 
@@ -22,6 +23,8 @@ class Seeds(NamedTuple):
 
 def unguided(pool: Pool, prior: Floats | None = None) -> tuple[Floats, float]:
     """Each candidate's logit, and the seeds' support."""
+    if pool.plain:
+        return np.full(len(pool), 6.0), np.inf
     rows, support = seeds(pool, prior)
     logits = spread(pool, rows, C["em"]) if len(rows) else np.full(len(pool), -10.0)
     return with_classic(pool, with_lone_things(pool, logits)), support
@@ -48,7 +51,7 @@ def seeds(pool: Pool, prior: Floats | None = None) -> Seeds:
     if not len(rows):
         return Seeds(rows, 0.0)
     sizes, embeddings, probability = pool["size"][rows], pool["embedding"][rows], probability[rows]
-    alike = sigmoid((embeddings @ embeddings.T - C["ks"]) / 0.1) * np.exp(
+    alike = sigmoid((cosines(embeddings, embeddings) - C["ks"]) / 0.1) * np.exp(
         -(((sizes[:, None] - sizes) / C["kz"]) ** 2) / 2
     )
     weights = probability * (pool.candidates.areas()[rows] / pool.pixels).clip(max=C["cap"]) ** (C["al"] / 2)
@@ -104,7 +107,7 @@ def with_lone_things(pool: Pool, logits: Floats) -> Floats:
         -np.inf,
     )
     crowding = max(len(pool.selected(lone, -1.5)), 1) / (2 + C["cf"] * len(found))
-    kinship = (pool["embedding"] @ pool["embedding"][found[:200]].T).max(axis=1, initial=0)
+    kinship = cosines(pool["embedding"], pool["embedding"][found[:200]]).max(axis=1, initial=0)
     return np.maximum(
         logits,
         lone
@@ -121,7 +124,7 @@ def with_classic(pool: Pool, logits: Floats) -> Floats:
     trust = np.clip((agreement - C["t0"]) / 0.25, 0, 1)
     if not trust:
         return logits
-    colours = pool.traits[:, 3:]
+    colours = pool.traits[:, -3:]
     usual, spread = (
         np.median(colours[found], axis=0),
         colours[found].std(axis=0) + np.array([0.08, 0.02, 0.02]),

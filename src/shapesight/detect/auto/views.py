@@ -13,6 +13,7 @@ from shapesight.pretrained import dinov2
 from shapesight.pretrained.rgb import resized
 from shapesight.pretrained.sam_encoder import TOKEN, ImageFeatures, encode
 
+EMBEDDING = dinov2.CHANNELS + 256
 _EMBEDDED_SIDE = 34  # Tokens. DINOv2 sees pieces no larger than this, since its cost is quadratic.
 
 
@@ -79,6 +80,11 @@ class View:
 
 def unit(vectors: Floats) -> Floats:
     return vectors / (np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None] + np.float32(1e-9))
+
+
+def cosines(a: Floats, b: Floats) -> Floats:
+    """Between all rows of two sets of embeddings. One that is zero counts as alike to any other."""
+    return np.where(a.any(axis=1)[:, None] & b.any(axis=1), a @ b.T, np.float32(0.9))
 
 
 def _embedded(rgb: Array) -> Floats:
