@@ -62,9 +62,9 @@ def test_a_shadow_over_object_and_background_is_no_defect():
 
 def test_uneven_light_is_no_defect_in_a_negative_either():
     def light(rgb, _):
-        rgb[:] = 255 - rgb * np.interp(np.arange(430), [0, 60, 130, 430], [0.35, 0.4, 0.9, 1])[:, None]
+        rgb[:] = 255 - rgb * np.repeat([0.4, 1], [75, 355])[:, None]
 
-    assert not judge(describe(photographed(light))).odd.any()
+    assert not judge(describe(photographed(light, colour=(180, 180, 180)))).odd.any()
 
 
 def test_each_picture_has_its_own_light():
@@ -92,8 +92,8 @@ def test_an_embedding_unlike_the_others_is_odd():
 def test_a_value_lies_outside_the_range_that_its_reason_quotes():
     """Coarse little rods may be more bent than a large one, which alone is odd."""
     rod = box(-45, -8, 45, 8).segmentize(2)
-    bent = [type(rod)([(x, y + bow * x * x) for x, y in rod.exterior.coords]) for bow in (0.0015, 0.002)]
-    parts = [rod] * 30 + [affinity.scale(bent[1], 0.12, 0.12), bent[0]]
+    bent = [type(rod)([(x, y + bow * x * x) for x, y in rod.exterior.coords]) for bow in (0.0015, 0.003)]
+    parts = [rod] * 30 + [affinity.scale(bent[1], 0.3, 0.3), bent[0]]
     description = describe(tray(parts))
     description.rows["grain"][30] = 1000
     reason = judge(description, ["rod"] * 32).reasons[31]

@@ -106,8 +106,8 @@ class MemoryBank:
         with serial_blas():
             match = self._match(one := self._embed(view))
         spot, layout = self._spots.rate(match.scores[0]), self._rate_layout(match.scores[1])
-        # A flaw also puts patches out of place, so the layout is named only if it is much the odder.
-        moved = layout > 1 >= spot or layout > max(2 * spot, 1)
+        # What is out of place also looks strange, and its place says more.
+        moved = layout > max(1, spot / 2)
         heat = match.layout / self._layout.value if moved else match.spots / self._spots.value
         row, column = divmod(int((heat + 4 * smooth(heat, 1.0)).argmax()), heat.shape[1])
         return Inspection(
@@ -189,11 +189,12 @@ class MemoryBank:
         for at, example in enumerate(examples):
             start, stop = self._starts[example : example + 2]
             products = points @ self._points[start:stop].T
+            places = _places(one.counted.shape, self._grids[example])
             if apart:
-                products[rows, rows] = products.min()
+                products.put(places, products.min())
             best = products.argmax(axis=1)
             nearness[at], found[at] = products[rows, best], start + best
-            local[at] = products.take(_places(one.counted.shape, self._grids[example])).max(axis=1)
+            local[at] = products.take(places).max(axis=1)
         return nearness, local, found
 
 

@@ -126,6 +126,7 @@ def write_oddness_report(
     if unjudged := len(oddness) - len(scored):
         notes.append(f"Not judged, as they are cut by the border or have too few fellows: {unjudged:,}.")
     rows = order[:_ROWS]
+    columns = {**columns, "odd_reason": np.where(judged < 0, "not read", columns["odd_reason"])}
     write_page(
         path,
         "oddness.html",
