@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import subprocess
@@ -6,7 +7,7 @@ import time
 
 import psutil
 import pytest
-from scanning import save_batch
+from scanning import cluttered, save, save_batch
 
 from shapesight.core.errors import ShapesightError
 from shapesight.core.pool import workers
@@ -53,3 +54,13 @@ def test_a_stopped_run_leaves_no_table_and_no_worker_and_resumes(tmp_path, stop,
     assert [path.name for path in (tmp_path / "out").iterdir()] == [".shapesight"]
     summary = scan_files(tmp_path / "in", tmp_path / "out", report=False, workers=1)
     assert summary.resumed >= 5 and summary.objects == 4 * len(paths)
+
+
+def test_weights_that_a_worker_misses_make_the_whole_batch_classic(tmp_path, monkeypatch):
+    monkeypatch.setenv("SHAPESIGHT_WEIGHTS", str(tmp_path))
+    monkeypatch.setattr(processes, "ITEMS_EACH", 2)
+    (tmp_path / "in").mkdir(), (tmp_path / "in/0-empty.png").touch()
+    save_batch(tmp_path / "in", 3), save(tmp_path / "in/last.png", cluttered())
+    summary = scan_files(tmp_path / "in", tmp_path / "out", report=False, workers=2)
+    assert (summary.pictures, len(summary.failures)) == (4, 1)
+    assert json.loads((tmp_path / "out/run.json").read_text())["detector"] == "classic"

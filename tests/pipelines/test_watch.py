@@ -123,6 +123,16 @@ def test_without_weights_it_goes_on_with_the_classic_detector(tmp_path, monkeypa
     assert json.loads((tmp_path / "out/run.json").read_text())["detector"] == "classic"
 
 
+def test_marks_on_the_first_picture_guide_those_that_come_later(tmp_path):
+    scene = disc(40, 40, 15) | disc(120, 80, 15) | blocks((20, 95, 90, 105))
+    save(tmp_path / "in/1.png", photo(scene))
+    (tmp_path / "marks.csv").write_text("image,x,y\n1.png,40,40\n")
+    with closing(ss.watch("in", "out", like="marks.csv", detector="classic", stop_idle=30)) as line:
+        first = next(line)
+        save(tmp_path / "in/2.png", photo(scene[::-1], 1))
+        assert first["count"] == next(line)["count"] == 2
+
+
 def test_a_stack_that_grows_gives_each_page_once(tmp_path):
     for page in range(3):
         tifffile.imwrite(tmp_path / "in/a.tif", square(20 + page), append=True, metadata=None)

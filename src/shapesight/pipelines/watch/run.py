@@ -21,6 +21,7 @@ from shapesight.core.version import VERSION
 from shapesight.engine.cache import digest
 from shapesight.engine.progress import Progress
 from shapesight.io.guards import PathLike
+from shapesight.io.inputs import folder_files
 from shapesight.io.outputs import checksum, locked_folder
 from shapesight.io.video import camera_frames, is_camera
 from shapesight.pipelines.scan.job import Job
@@ -99,8 +100,10 @@ def _watch(
 ) -> Generator[dict[str, Any], None, None]:
     camera = isinstance(source, int) or is_camera(os.fspath(source))
     folder = Path() if camera else _checked_folder(Path(str(source)), output)
+    # Marks may name the pictures that are there. The folder stands for those to come.
+    inputs = [] if camera or settings.like is None else [*folder_files(folder, skip=output), folder]
     with workers(own.workers):
-        job = Job.of(settings, progress).with_edits(output)
+        job = Job.of(settings, progress, inputs).with_edits(output)
         rules = read_rules(wanted, job)
     each = [name for name in wanted.exports if name in EXPORTS_PER_PICTURE]
     wanted = replace(wanted, formats=[name for name in wanted.exports if name not in each])
