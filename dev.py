@@ -4,6 +4,7 @@ python dev.py demo     draw a tray of parts and scan it
 python dev.py test     run the tests; further arguments go to pytest
 python dev.py lint     run ruff, mypy and the import-order check
 python dev.py scripts  lint and type-check the pages' JavaScript; needs npm
+python dev.py docs     build the manual strictly; into a folder, if one is given
 python dev.py lowest   test inputs and commands on the lowest versions that pyproject.toml allows
 python dev.py newest   the same on the newest Python and packages; needs micromamba
 python dev.py bench    run benchmarks/NAME.py, given NAME and its arguments
@@ -14,6 +15,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import venv
 from pathlib import Path
 
@@ -94,6 +96,10 @@ def main(task: str = "", *arguments: str) -> None:
     elif task == "scripts":
         run(find("npm"), "install", "--no-package-lock", "--no-audit", "--no-fund")
         run(find("npm"), "run", "check")
+    elif task == "docs":
+        install("[docs]")
+        with tempfile.TemporaryDirectory() as scratch:
+            run("mkdocs", "build", "--strict", "--site-dir", arguments[0] if arguments else scratch)
     elif task == "lowest":
         test_other_versions(task, "3.11", "lowest-direct", arguments)
     elif task == "newest":
