@@ -68,6 +68,7 @@ function showQueue() {
   find("[aria-controls=queue] small", HTMLElement).textContent = all.length ? String(all.length) : "";
   const state = JSON.stringify([
     asked && [idOf(asked), scene?.nameAt(asked.row), asked.row < (scene?.count ?? 0)],
+    asked && scene?.odd.get(asked.row),
     store.display,
     scene?.header.file,
   ]);
