@@ -1,11 +1,10 @@
 site_name: shapesight
 site_description: Find the objects in a picture, measure them, name them, and show which are odd and why.
-use_directory_urls: false # So that the built manual can be read from a folder, with no server.
+use_directory_urls: false # So that the pages can be read from a folder, with no server.
 
 theme:
-  name: material
-  font: false
-  features: [content.code.copy, navigation.footer, navigation.sections]
+  name: mkdocs
+  highlightjs: false # It would be loaded from another site.
 
 hooks: [docs/hooks.py]
 exclude_docs: |
@@ -20,8 +19,6 @@ validation:
   anchors: warn
 
 markdown_extensions:
-  - pymdownx.highlight
-  - pymdownx.superfences
   - toc: {permalink: true, toc_depth: 2}
 
 plugins:
