@@ -33,6 +33,7 @@ _LEAST_SPOT, _LEAST_LAYOUT = 0.1, 0.15  # However alike the good ones are, no le
 _SPOT_SPREAD, _LAYOUT_SPREAD = 0.15, 0.4  # To expect of the logarithms of the scores.
 _OVERALL = 0.5  # The share of the median patch's anomaly that is forgiven.
 _LAYOUT_SHARE = 0.1  # Of the false-alarm rate. With its floor, this cue adds next to none.
+_WIDE = 40  # Patches.
 _KNOWN_DEFECT = 3.0  # The extra weight of a difference in the direction of a known defect.
 
 
@@ -106,8 +107,9 @@ class MemoryBank:
         with serial_blas():
             match = self._match(one := self._embed(view))
         spot, layout = self._spots.rate(match.scores[0]), self._rate_layout(match.scores[1])
-        # What is out of place also looks strange, and its place says more.
-        moved = layout > max(1, spot / 2)
+        # A small flaw also puts patches out of place, and is better called a spot.
+        wide = np.count_nonzero(match.spots > self._spots.value) >= _WIDE
+        moved = layout > 1 and (wide or spot <= 1 or layout > 2 * spot)
         heat = match.layout / self._layout.value if moved else match.spots / self._spots.value
         row, column = divmod(int((heat + 4 * smooth(heat, 1.0)).argmax()), heat.shape[1])
         return Inspection(

@@ -66,7 +66,7 @@ class Inspection:
         at = _FINE * self.pose.undo(complex(*self.place))
         x, y = int(np.clip(at.real, 0, heat.shape[1] - 1)), int(np.clip(at.imag, 0, heat.shape[0] - 1))
         peak, usual = heat[y, x], np.median(heat[heat > 0]) if heat.any() else 0
-        regions = connect(row_runs(heat >= min(max(1, (peak + 2 * usual) / 3), 0.85 * peak))[0])
+        regions = connect(row_runs(heat >= min(max(1, (peak + usual) / 2), 0.85 * peak))[0])
         region = regions.take(owners_at(regions, np.array([x]), np.array([y])))
         return [as_points(self.pose(as_complex(ring) / _FINE)) for ring in outline_runs(region).outlines[0]]
 

@@ -216,9 +216,10 @@ class Normal:
             return description.as_inspected(
                 share_out(self._inspect_whole(picture, found), shapes), outlined=False
             )
-        description = self._inspect_parts(
-            *pair_with_parts(description, shapes, found.parts, examples.part_area)
-        )
+        description, paired = pair_with_parts(description, shapes, found.parts, examples.part_area)
+        description = self._inspect_parts(description, paired)
+        if found.parts and not any(paired):  # The detector found only specks.
+            return replace(description, photos=(self.describe_photo(picture),))
         if examples.photos and (found.lacking or (found.parts and examples.count > 1)):
             return replace(description, photos=(self._describe_whole(picture, found),))
         return description
