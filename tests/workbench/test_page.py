@@ -179,14 +179,13 @@ def test_the_final_scan_can_be_stopped(tmp_path, serve, monkeypatch):
 def test_a_hundred_thousand_outlines_are_drawn_a_share_in_each_frame(tmp_path, serve):
     page = serve(save(tmp_path / "a.png", np.tile(blocks((1, 1, 5, 5), size=(6, 6)), (250, 400))))
     counts(page, 100_000)
-    drawn = """({viewer}) => new Promise((resolve) => {
-        const { figures } = viewer;
-        const [draw, frames] = [figures.draw, [0]];
-        figures.draw = (...given) => { frames[frames.length - 1]++; draw.apply(figures, given); };
+    drawn = """({viewer}) => {
+        const frames = [0];
+        viewer.figures.draw = () => frames[frames.length - 1]++;
         viewer.update({});
-        const next = () => (viewer.paint() ? resolve(frames) : frames.push(0) && setTimeout(next));
-        next();
-    })"""
+        while (!viewer.paint()) frames.push(0);
+        return frames;
+    }"""
     frames = page.locator("#canvas").evaluate(drawn)
     assert sum(frames) == 100_000
     assert max(frames) < 10_000
