@@ -8,7 +8,7 @@ import numpy as np
 
 from shapesight.core.ragged import Ragged
 from shapesight.core.types import Array, Floats, Ints
-from shapesight.detect.auto.examples import C, Examples, likeness, objectness
+from shapesight.detect.auto.examples import Examples, likeness, objectness
 from shapesight.detect.auto.head import BoxHead, elected, masks_in, vote_cues
 from shapesight.detect.auto.pool import Pool
 from shapesight.detect.auto.search import Search
@@ -25,10 +25,10 @@ class Blend(NamedTuple):
     no teaching at all. The last two carry over to pictures unlike the annotated ones.
     """
 
-    taught: float = 0.5
+    taught: float = 0.45
     alike: float = 0.4
-    untaught: float = 0.1
-    shift: float = 0.0
+    untaught: float = 0.15
+    shift: float = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,7 +111,14 @@ def prior(pool: Pool) -> Floats:
 
 def opinions(pool: Pool, taught: Floats) -> Floats:
     """The (n, 4) columns that a ``Blend`` weighs."""
-    found = pool.selected(taught, C.get("tb", -1))
+    found = pool.selected(taught, -1)
     surest = found[np.argsort(-taught[found], kind="stable")][: max(3, len(found) // 2)]
     alike = likeness(pool, Examples.of(pool, surest), lenience=0.05) if len(surest) else taught
-    return np.column_stack([taught, alike.clip(-6, 6), unguided(pool)[0].clip(-4, 4), np.ones(len(pool))])
+    return np.column_stack(
+        [_softened(taught), alike.clip(-6, 6), unguided(pool)[0].clip(-4, 4), np.ones(len(pool))]
+    )
+
+
+def _softened(logits: Floats) -> Floats:
+    """A few pictures do not warrant so sure a no that nothing else could outweigh it."""
+    return np.where(logits < 0, 5 * np.tanh(logits / 5), logits)

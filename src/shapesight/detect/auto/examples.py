@@ -10,58 +10,6 @@ from shapesight.core.types import Array, Floats, Ints
 from shapesight.detect.auto.pool import Pool
 from shapesight.detect.auto.views import cosines, unit
 
-C: Any = dict(  # noqa: C408
-    q=3,
-    cons=0.5,
-    cl=1,
-    con=2,
-    sim=14,
-    a=0.8,
-    b=-0.05,
-    os=1.2,
-    rel=0.7,
-    cut=1.5,
-    add=0.2,
-    sz=5,
-    big=1,
-    el=1.5,
-    sol=5,
-    br=3,
-    col=10,
-    tol=0.25,
-    p1=0.7,
-    fs=0.5,
-    fb=-0.1,
-    sq=3,
-    scons=2,
-    scl=1,
-    bord=1,
-    nrm=1.5,
-    so=3.5,
-    sl=1.5,
-    al=0.4,
-    cap=0.005,
-    ks=0.6,
-    kz=0.5,
-    top=14,
-    em=2,
-    ab=-0.05,
-    lo=4.3,
-    cw=4,
-    cf=0.25,
-    ls=0.5,
-    tr=4,
-    t0=0.4,
-    fp=0.7,
-    fm=0.15,
-    subj=30,
-    ctr=2,
-    cs=2,
-    cb=0.3,
-    pw=1,
-    mb=1,
-)
-
 # For each of ``TRAITS``: how far beyond the examples' own spread it may lie, and the logits lost for each
 # unit below and above that. What is smaller is often a part, and what is less solid a clump.
 _TOLERANCE = np.array([0.25, 0.2, 0.04, 0.1, 0.1, 0.1, 0.03, 0.03], np.float32)
@@ -114,12 +62,7 @@ class Examples:
 def objectness(pool: Pool) -> Floats:
     """How much each mask looks like one whole thing, of whatever kind: about 4 for a clear one."""
     classic = pool["classic"] + pool["classic_mask"]
-    cues = (
-        C["q"] * pool["confidence"]
-        + C["cons"] * pool["agreement"]
-        + C["cl"] * classic
-        + C["con"] * pool["contrast"]
-    )
+    cues = 3 * pool["confidence"] + 0.5 * pool["agreement"] + classic + 2 * pool["contrast"]
     return (cues + 0.2 * pool["own"]).astype(np.float32)
 
 
@@ -144,10 +87,10 @@ def likeness(
     spread = np.sqrt(weights @ (examples.traits - usual) ** 2) + _TOLERANCE / np.sqrt(exact)
     gaps = pool.traits - usual
     misfit = (-gaps - spread).clip(0) @ (_BELOW * exact) + (gaps - spread).clip(0) @ (_ABOVE * exact)
-    misfit *= C["fs"] if foreign and not pool.plain else 1
-    bar = C["rel"] * (weights @ examples.objectness) + (1 - C["rel"]) * 4 - C["cut"]
-    clarity = 3 if pool.plain else C["os"] * (objectness(pool) - bar)
-    return both(look, clarity - misfit + C["add"] * look.clip(-4, 4))
+    misfit *= 0.5 if foreign and not pool.plain else 1
+    bar = 0.6 * (weights @ examples.objectness) - 0.4
+    clarity = 3 if pool.plain else objectness(pool) - bar
+    return both(look, clarity - misfit + 0.2 * look.clip(-4, 4))
 
 
 def _look(pool: Pool, examples: Examples, weights: Floats, lenience: float) -> Floats:
@@ -157,8 +100,8 @@ def _look(pool: Pool, examples: Examples, weights: Floats, lenience: float) -> F
         return np.full(len(pool), 4, np.float32)
     weights = weights[seen] / weights[seen].sum()
     mean, own_share = weights @ examples.embeddings[seen], weights @ weights
-    mutual = (mean @ mean - own_share) / (1 - own_share) if len(weights) > 1 else C["p1"]
-    return C["sim"] * (pool["embedding"] @ unit(mean) - C["a"] * mutual - C["b"] + lenience)
+    mutual = (mean @ mean - own_share) / (1 - own_share) if len(weights) > 1 else 0.7
+    return 12 * (pool["embedding"] @ unit(mean) - 0.8 * mutual + 0.05 + lenience)
 
 
 def both(a: Floats, b: Floats) -> Floats:

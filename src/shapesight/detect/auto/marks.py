@@ -6,11 +6,10 @@ from shapesight.core.outlines import Outlines
 from shapesight.core.ragged import Ragged
 from shapesight.core.runs import boxes, rasterise
 from shapesight.core.types import Floats, Ints
-from shapesight.detect.auto.examples import C, objectness
+from shapesight.detect.auto.examples import objectness
 from shapesight.detect.auto.pool import bare, dots
 from shapesight.detect.auto.prompting import prompted, window_sides
 from shapesight.detect.auto.search import Search
-from shapesight.detect.auto.unguided import unguided
 from shapesight.detect.overlaps import find_overlaps
 from shapesight.geometry.boxes import overlapping, pair_overlaps
 from shapesight.io.annotations.base import Annotations
@@ -95,22 +94,14 @@ def _clicked(search: Search, marks: Annotations) -> tuple[Ints, Ragged]:
         *((2 * points[owners] - bounds[:, :2] - bounds[:, 2:]) / (bounds[:, 2:] - bounds[:, :2])).T
     )
     shared = np.bincount(rows, minlength=len(pool))[rows] > 1
-    ranks = (
-        objectness(pool)[rows]
-        - C["ctr"] * offsets
-        + C["cb"] * sizes
-        - 4 * shared
-        - 0.5 * pool["border"][rows]
-    )
-    ranks += C.get("cu", 0.4) * unguided(pool)[0][rows].clip(-4, 4) - C.get("ch", 3) * (
-        np.prod(bounds[:, 2:] - bounds[:, :2], axis=1) > 0.2 * pool.pixels
-    )
+    ranks = objectness(pool)[rows] - 3 * offsets + 0.6 * sizes - 4 * shared - 0.5 * pool["border"][rows]
+    ranks -= 3 * ((bounds[:, 2:] - bounds[:, :2]).prod(axis=1) > 0.2 * pool.pixels)  # Such as the dish.
     names = np.zeros(len(points)) if marks.names is None else marks.names
     for name in np.unique(names[~marks.is_counter_example]):
         own = np.flatnonzero(names[owners] == name)
         if len(own):
             tried = np.arange(sizes[own].min(), sizes[own].max() + 0.1, 0.1)
-            options = ranks[own] - C["cs"] * (np.abs(sizes[own] - tried[:, None]) - 0.25).clip(0)
+            options = ranks[own] - 2 * (np.abs(sizes[own] - tried[:, None]) - 0.25).clip(0)
             ranks[own] = max(options, key=lambda each, own=own: each[_best_of_each(owners[own], each)].sum())
     best = _best_of_each(owners, ranks)
     return owners[best], pool.candidates.runs.take(rows[best])

@@ -8,7 +8,7 @@ import numpy as np
 
 from shapesight.core.ragged import Ragged
 from shapesight.core.types import Array, Floats, Ints
-from shapesight.detect.auto.examples import C, Examples, both, likeness, nearness
+from shapesight.detect.auto.examples import Examples, both, likeness, nearness
 from shapesight.detect.auto.marks import masks_of, sides_of
 from shapesight.detect.auto.pool import Pool
 from shapesight.detect.auto.search import Search
@@ -142,12 +142,10 @@ def _of_class(pool: Pool, marked: Ints, foreign: Examples | None) -> tuple[Float
         both_kinds = Examples.concat([foreign, Examples.of(pool, marked)])
         return likeness(pool, both_kinds), np.inf
     rows, support = seeds(pool, prior)
-    rows = np.concatenate([rows[prior[rows] > C.get("fl", -2)], np.repeat(marked, 3)])
+    rows = np.concatenate([rows[prior[rows] > -2], np.repeat(marked, 3)])
     if not len(rows):
         return prior, 0.0
-    return (1 - C["fm"]) * spread(pool, rows, C.get("fe", 2)).clip(-8, 8) + C["fm"] * prior.clip(
-        -8, 8
-    ), support
+    return 0.85 * spread(pool, rows).clip(-8, 8) + 0.15 * prior.clip(-8, 8), support
 
 
 def _without_wrong(pool: Pool, logits: Floats, wanted: Examples, wrong: Examples, marked: Ints) -> Floats:

@@ -17,7 +17,7 @@ from shapesight.core.ragged import Ragged
 from shapesight.core.runs import group_runs, paint, row_runs
 from shapesight.core.types import Array, Bools, Floats, Ints
 from shapesight.detect.auto.classifier import Blend, Classifier, features, opinions, prior
-from shapesight.detect.auto.examples import C, Examples
+from shapesight.detect.auto.examples import Examples
 from shapesight.detect.auto.exploring import examples_of, searched
 from shapesight.detect.auto.head import BoxHead, Targets, cell_centres, targets_of
 from shapesight.detect.auto.marks import masks_of, sides_of
@@ -237,7 +237,7 @@ def _fit_classifier(
             *(_labels(*each, names, len(samples)) for each in zip(samples, pools, strict=True)), strict=True
         )
     )
-    merit = ((iou - C.get("y0", 0.45)) / C.get("yw", 0.25)).clip(0, 1)
+    merit = ((iou - 0.45) / 0.25).clip(0, 1)
 
     def fitted(used: Bools) -> Classifier:
         good = used & (iou >= 0.5)
@@ -245,7 +245,7 @@ def _fit_classifier(
         naming = np.linalg.solve(
             rows[good].T @ rows[good] + 5 * np.eye(rows.shape[1]), rows[good].T @ targets
         )
-        weights = fit_logistic(rows[used], merit[used], offsets[used], C.get("tl", 3))
+        weights = fit_logistic(rows[used], merit[used], offsets[used], 3)
         return Classifier(head, size, weights, naming.astype(np.float32), names)
 
     logits, given = np.zeros(len(rows), np.float32), np.empty(len(rows), object)
@@ -303,17 +303,14 @@ def _choose_blend(
             (2 * hits + 1) / (found + true + 1)
         )
         return float(
-            f1 / 2
-            - C.get("pull", 0.15)
-            / np.sqrt(len(judged))
-            * np.sum(np.subtract(blend, Blend()) ** 2 * [1, 1, 1, 0.4])
+            f1 / 2 - 0.15 / np.sqrt(len(judged)) * np.sum(np.subtract(blend, Blend()) ** 2 * [1, 1, 1, 0.4])
         )
 
     mixes = [
         (1 - alike - untaught, alike, untaught)
-        for alike, untaught in product((0, 0.2, 0.4, 0.6), (0, 0.1, 0.3))
+        for alike, untaught in product((0.25, 0.4, 0.55), (0, 0.15, 0.3))
     ]
-    blends = [Blend(*mix, shift) for mix in mixes for shift in (-0.8, -0.4, 0.0, 0.4, 0.8)]
+    blends = [Blend(*mix, shift) for mix in mixes for shift in (-0.5, -0.1, 0.3, 0.7)]
     blend = max(blends, key=merit) if judged else Blend()
     found = [pool.candidates.runs.take(pool.selected(columns @ blend)) for pool, columns, _ in held_out]
     return blend, Accuracy.of(*counts(blend).sum(axis=0)) if judged else None, found
