@@ -20,6 +20,9 @@ class Overlaps(NamedTuple):
     of_one: Floats
     of_other: Floats
 
+    def take(self, pairs: Bools) -> "Overlaps":
+        return Overlaps(self.one[pairs], self.other[pairs], self.of_one[pairs], self.of_other[pairs])
+
     @property
     def iou(self) -> Floats:
         """Intersection over union."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from shapesight.core.types import Floats, Ints
 
-_HIDDEN, _RATE, _DECAY, _DROPOUT = 128, 3e-3, 0.5, 0.2
+HIDDEN, _RATE, _DECAY, _DROPOUT = 128, 3e-3, 0.5, 0.2
 
 
 class Network(NamedTuple):
@@ -30,9 +30,9 @@ def fit_network(
     ``slope(predicted, batch)`` is the derivative of the loss by each output.
     """
     rng, width = np.random.default_rng(seed), rows.shape[1]
-    shapes = _HIDDEN, (_HIDDEN, outputs), outputs
+    shapes = HIDDEN, (HIDDEN, outputs), outputs
     network = Network(
-        rng.standard_normal((width, _HIDDEN), np.float32) / width**0.5,
+        rng.standard_normal((width, HIDDEN), np.float32) / width**0.5,
         *(np.zeros(shape, np.float32) for shape in shapes),
     )
     means, squares = ([np.zeros_like(each) for each in network] for _ in range(2))

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
@@ -40,12 +40,13 @@ def falling_back(job: Callable[Arguments, Result]) -> Callable[Arguments, Result
     @functools.wraps(job)
     def run(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
         known = weights.known_missing()
+        given: Any = [list(each) if isinstance(each, Iterator) else each for each in arguments]
         try:
-            return job(*arguments, **options)
+            return job(*given, **options)
         except weights.WeightsMissing:
             if known or weights.available():  # A worker process may have been the one to fail.
                 raise
-        return job(*arguments, **options)
+        return job(*given, **options)
 
     return run
 

@@ -68,7 +68,7 @@ def teach(
     detector : {"auto", "classic"}
         A model of the classic detector needs no pretrained weights, and cannot be added to.
     channel : int or str, optional
-        The one channel that shows the objects. Give the same one when scanning.
+        The one channel that shows the objects. The model keeps it.
     ribbons : bool or str, default False
         Whether to learn a kind of ribbon, or its name. ``truth`` is then a folder of its masks.
     normal, false_alarms, defects

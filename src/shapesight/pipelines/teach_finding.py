@@ -1,5 +1,6 @@
 """Teaching a detector what to find, from annotated pictures and from marks."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,7 @@ def teach_finding(
     check_detector(detector)
     if before.scorer is not None:
         raise UsageError("a model of the classic detector keeps no pictures, so it cannot be added to")
+    channel = before.detector.channel if before.detector and channel is None else channel
     paths = [entry.path for entry in find_inputs(sources, skip=truth)] if sources else []
     annotated = {} if truth is None else _read_truth(truth, paths, progress)
     marked = {} if like is None else read_like(like, paths, progress)
@@ -65,7 +67,13 @@ def teach_finding(
     taught, report = teaching.teach_detector(
         [*(before.detector.regions if before.detector else ()), *regions], progress.advance
     )
-    return {"detector": taught, "lesson": report, "unannotated": unannotated}
+    if before.detector is None and len(taught.regions) == len(regions) > len(pictures):  # Tiles overlap.
+        report = replace(
+            report,
+            pictures=len(pictures),
+            objects=sum(int((~marks.is_counter_example).sum()) for _, marks in pictures),
+        )
+    return {"detector": replace(taught, channel=channel), "lesson": report, "unannotated": unannotated}
 
 
 def _read_truth(truth: PathLike, paths: list[Path], progress: Progress) -> Marked:

@@ -20,7 +20,7 @@ Value = str | Array
 _CONTRIB = "com.microsoft"
 # Without VNNI, x86 adds pairs of 8-bit products in 16 bits, which weights of 7 bits cannot overflow.
 _WEIGHT_STEPS = 63
-_MEAN, _DEVIATION = np.float32([123.675, 116.28, 103.53]), np.float32([58.395, 57.12, 57.375])
+_MEAN, _DEVIATION = np.array([[123.675, 116.28, 103.53], [58.395, 57.12, 57.375]], np.float32)
 
 
 class Graph:

@@ -135,7 +135,7 @@ def _prompt(graph: Graph) -> str:
     meanings = np.vstack(
         [graph.weight(f"prompt_encoder.{each}_embed.weight") for each in ("point", "not_a_point")]
     )
-    placed = graph.op("Gather", np.float32([[1], [1], [1], [1], [0]]), kinds)
+    placed = graph.op("Gather", np.array([[1], [1], [1], [1], [0]], np.float32), kinds)
     given = graph.add(graph.op("Mul", code, placed), graph.op("Gather", meanings, kinds))
     own = np.vstack(
         [

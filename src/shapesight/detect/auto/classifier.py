@@ -16,6 +16,7 @@ from shapesight.detect.auto.unguided import unguided
 from shapesight.io.annotations.base import UNNAMED
 
 _SIZE_STEPS = np.arange(-2, 2.1, 0.4)
+_FEATURES = 166
 
 
 class Blend(NamedTuple):
@@ -58,6 +59,15 @@ class Classifier:
 
     def named(self, rows: Floats) -> Array:
         return np.array(self.names or [UNNAMED], object)[(rows @ self.naming).argmax(axis=1)]
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether its arrays have the shapes that ``judged`` needs."""
+        shapes = self.weights.shape == (_FEATURES,) and self.naming.shape == (
+            _FEATURES,
+            max(len(self.names), 1),
+        )
+        return shapes and 0 < self.size < 1e9 and self.head.is_sound
 
     def to_arrays(self) -> dict[str, Any]:
         return {

@@ -54,7 +54,8 @@ class AutoDetector(Detector):
         self, picture: Picture, settings: FindSettings, mapper: Mapper, marks: "Annotations | None" = None
     ) -> Instances:
         """Raises WeightsMissing if the picture needs the networks, and they cannot be had."""
-        planes, key = Planes.of(picture, settings.channel), (picture.name, picture.page)
+        channel = self.taught.channel if self.taught and settings.channel is None else settings.channel
+        planes, key = Planes.of(picture, channel), (picture.name, picture.page)
         first, marks = first_pass(planes, mapper), marks or self.marks.get(key)
         plain = None if marks else plain_instances(first, settings, mapper)
         if plain is not None and not (self.guided and len(plain.masks)):

@@ -55,8 +55,10 @@ class Examples:
 
     @classmethod
     def from_arrays(cls, stored: Mapping[str, Any]) -> Self:
-        numbers = (np.asarray(stored[key], np.float32) for key in ("embeddings", "traits", "objectness"))
-        return cls(*numbers, np.array([str(name) for name in stored["names"]], object))
+        embeddings, traits, clear = (
+            np.asarray(stored[key], np.float32) for key in ("embeddings", "traits", "objectness")
+        )
+        return cls(embeddings, traits, clear, np.array([str(name) for name in stored["names"]], object))
 
 
 def objectness(pool: Pool) -> Floats:

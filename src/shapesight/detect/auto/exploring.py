@@ -20,7 +20,7 @@ from shapesight.detect.settings import FindSettings
 from shapesight.io.annotations.base import Annotations
 
 _LEAST_SIZE = 14  # Pixels. Smaller objects are sought on a finer level.
-_UNSURE = 0.7  # Of support.
+_UNSURE = 0.5  # Of support.
 _PROBE = 250  # Half the side of a region that tries a finer level.
 _MARKED_TILES = 6
 
@@ -117,10 +117,14 @@ def explore(
     return whole, best
 
 
+def tile_margin(size: float) -> int:
+    return int(np.clip(2.5 * size, 48, 110))
+
+
 def tiles_of(planes: Planes, level: int, size: float) -> list[tuple[Box, Box]]:
     """The core and the window of each tile of a level whose objects have this side, in its pixels."""
     frame = planes.size(level)
-    return [(core, widen(core, int(np.clip(2.5 * size, 48, 110)), *frame)) for core in tile_cores(frame)]
+    return [(core, widen(core, tile_margin(size), *frame)) for core in tile_cores(frame)]
 
 
 def marked_regions(

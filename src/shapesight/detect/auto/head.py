@@ -17,16 +17,18 @@ from shapesight.core.types import Array, Floats, Ints
 from shapesight.detect.auto.marks import ellipses, sides_of
 from shapesight.detect.auto.pool import Pool, coverage, greatest, mean_over
 from shapesight.detect.auto.prompting import prompted, window_sides
-from shapesight.detect.auto.views import View
+from shapesight.detect.auto.views import EMBEDDING, View
 from shapesight.detect.propose.flow import doubled
 from shapesight.geometry.boxes import overlapping, pair_overlaps
-from shapesight.learn.adam import Network, fit_network
+from shapesight.learn.adam import HIDDEN, Network, fit_network
 from shapesight.learn.logistic import sigmoid
 
 CELL = 8
 """In a view's pixels."""
 
 _COARSE, _FINE = 128, 48  # Principal components.
+_RINGS = 16, 24, 12  # The components that are kept of each of three rings of cells.
+_FINE_CHANNELS = 192
 _STEPS, _BATCH = 1000, 256
 _SLACK, _USUAL = 6, 24  # A distance is learnt as the logarithm of (distance + _SLACK) / _USUAL.
 _MOST_VOTERS, _MOST_PROPOSALS = 5000, 800
@@ -129,8 +131,14 @@ class BoxHead:
         coarse = self.coarse(view.embeddings).reshape(*view.patches.shape[:2], -1)
         coarse = doubled(coarse.transpose(2, 0, 1)).transpose(1, 2, 0)
         fine = self.fine(_fine_features(view)).reshape(*coarse.shape[:2], -1)
-        rings = (fine[..., :16], 1), (coarse[..., :24], self.reach), (coarse[..., :12], 2 * self.reach)
-        maps = np.dstack([coarse, fine, *(shifted for ring in rings for shifted in _around(*ring))])
+        rings = zip((fine, coarse, coarse), _RINGS, (1, self.reach, 2 * self.reach), strict=True)
+        maps = np.dstack(
+            [
+                coarse,
+                fine,
+                *(shifted for own, count, reach in rings for shifted in _around(own[..., :count], reach)),
+            ]
+        )
         return maps.reshape(-1, maps.shape[2])
 
     def votes(self, view: View, folds: Ints | None = None) -> Votes:
@@ -142,6 +150,17 @@ class BoxHead:
         boxes = view.to_region(np.hstack([centres - distances[:, :2], centres + distances[:, 2:]]))
         return Votes(sigmoid(answer[:, 0]), boxes.clip(0, np.tile(view.extent, 2)))
 
+    @property
+    def is_sound(self) -> bool:
+        """Whether its arrays have the shapes that ``votes`` needs."""
+        shapes = [each.shape for part in (self.coarse, self.fine) for each in (part.mean, part.axes)]
+        if shapes != [(EMBEDDING,), (EMBEDDING, _COARSE), (_FINE_CHANNELS,), (_FINE_CHANNELS, _FINE)]:
+            return False
+        wanted = [(_COARSE + _FINE + 8 * sum(_RINGS), HIDDEN), (HIDDEN,), (HIDDEN, 5), (5,)]
+        return bool(self.networks) and all(
+            [each.shape for each in network] == wanted for network in self.networks
+        )
+
     def to_arrays(self) -> dict[str, Any]:
         return {
             "coarse": [self.coarse.mean, self.coarse.axes],
@@ -152,8 +171,11 @@ class BoxHead:
 
     @classmethod
     def from_arrays(cls, stored: Mapping[str, Any]) -> Self:
-        coarse, fine = (Projection(*map(np.float32, stored[key])) for key in ("coarse", "fine"))
-        networks = tuple(Network(*map(np.float32, arrays)) for arrays in stored["networks"])
+        def floats(arrays: Sequence[Any]) -> list[Floats]:
+            return [np.asarray(each, np.float32) for each in arrays]
+
+        coarse, fine = (Projection(*floats(stored[key])) for key in ("coarse", "fine"))
+        networks = tuple(Network(*floats(arrays)) for arrays in stored["networks"])
         return cls(coarse, fine, int(np.clip(stored["reach"], 2, 8)), networks)
 
 
@@ -178,11 +200,9 @@ def elected(view: View, votes: Votes) -> tuple[Floats, Floats]:
 
 def masks_in(view: View, boxes: Floats) -> Ragged:
     """SAM's mask for each box, and the ellipse too where that mask does not fill it."""
-    from shapesight.core.runs import boxes as bounds_of
-
     sides = boxes[:, 2:] - boxes[:, :2]
     answers = prompted(view, boxes, window_sides(view, sides.max(axis=1, initial=0)), least=0)
-    fits = pair_overlaps(bounds_of(answers.runs).astype(float), boxes[answers["prompt"]])
+    fits = pair_overlaps(answers.boxes().astype(float), boxes[answers["prompt"]])
     unfilled = greatest(len(boxes), answers["prompt"], fits) < 0.65
     rounded = ellipses((boxes[:, :2] + sides / 2)[unfilled], sides[unfilled] / 2, view.extent)
     masks = Ragged.concat([answers.runs, rounded])

@@ -5,14 +5,14 @@ import numpy as np
 from shapesight.core.outlines import Outlines
 from shapesight.core.ragged import Ragged
 from shapesight.core.runs import boxes, rasterise
-from shapesight.core.types import Floats, Ints
+from shapesight.core.types import Array, Floats, Ints
 from shapesight.detect.auto.examples import objectness
 from shapesight.detect.auto.pool import bare, dots
 from shapesight.detect.auto.prompting import prompted, window_sides
 from shapesight.detect.auto.search import Search
 from shapesight.detect.overlaps import find_overlaps
 from shapesight.geometry.boxes import overlapping, pair_overlaps
-from shapesight.io.annotations.base import Annotations
+from shapesight.io.annotations.base import UNNAMED, Annotations
 
 _FIT = 0.55  # A mask whose box has a lower IoU with the marked one is not what was meant.
 _DOT = 4  # The radius of what a click gives where there is no mask.
@@ -21,6 +21,10 @@ _DOT = 4  # The radius of what a click gives where there is no mask.
 def sides_of(bounds: Floats) -> Floats:
     """The side of the square with each box's area."""
     return np.sqrt((bounds[:, 2:] - bounds[:, :2]).prod(axis=1))
+
+
+def names_of(marks: Annotations) -> Array:
+    return np.full(len(marks.boxes), UNNAMED, object) if marks.names is None else marks.names
 
 
 def prompt_clicks(search: Search, marks: Annotations) -> None:
@@ -88,7 +92,7 @@ def _clicked(search: Search, marks: Annotations) -> tuple[Ints, Ragged]:
     """A click may mean a part, a thing or a heap. Clear masks centred on it win, in one size for a class."""
     pool, points = search.pool(), marks.boxes[:, :2].clip(0, np.subtract(search.region.size, 1))
     pairs = find_overlaps(bare(pool.candidates.runs), dots(points))
-    rows, owners = pairs.one[pairs.of_other > 0], pairs.other[pairs.of_other > 0]
+    rows, owners, _, _ = pairs.take((pairs.of_other > 0) & (pool["border"][pairs.one] < 3))
     bounds, sizes = pool.boxes[rows], pool["size"][rows]
     offsets = np.hypot(
         *((2 * points[owners] - bounds[:, :2] - bounds[:, 2:]) / (bounds[:, 2:] - bounds[:, :2])).T
@@ -96,13 +100,15 @@ def _clicked(search: Search, marks: Annotations) -> tuple[Ints, Ragged]:
     shared = np.bincount(rows, minlength=len(pool))[rows] > 1
     ranks = objectness(pool)[rows] - 3 * offsets + 0.6 * sizes - 4 * shared - 0.5 * pool["border"][rows]
     ranks -= 3 * ((bounds[:, 2:] - bounds[:, :2]).prod(axis=1) > 0.2 * pool.pixels)  # Such as the dish.
-    names = np.zeros(len(points)) if marks.names is None else marks.names
+    names = names_of(marks)
     for name in np.unique(names[~marks.is_counter_example]):
         own = np.flatnonzero(names[owners] == name)
         if len(own):
             tried = np.arange(sizes[own].min(), sizes[own].max() + 0.1, 0.1)
             options = ranks[own] - 2 * (np.abs(sizes[own] - tried[:, None]) - 0.25).clip(0)
-            ranks[own] = max(options, key=lambda each, own=own: each[_best_of_each(owners[own], each)].sum())
+            ranks[own] = options[
+                np.argmax([each[_best_of_each(owners[own], each)].sum() for each in options])
+            ]
     best = _best_of_each(owners, ranks)
     return owners[best], pool.candidates.runs.take(rows[best])
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from shapesight.core.pool import imap
 from shapesight.core.ragged import Ragged
-from shapesight.core.types import Floats
+from shapesight.core.types import Array
 from shapesight.detect.auto.pool import bare
 from shapesight.detect.auto.search import Search
 from shapesight.detect.detector import HALFWAY
@@ -50,7 +50,7 @@ def learn_style(regions: Sequence[tuple[Search, Annotations, Ragged]]) -> Outlin
     return OutlineStyle(_HEIGHTS[best], margins[best])
 
 
-def _paired(search: Search, objects: Annotations, masks: Ragged, height: float) -> tuple[Floats, ...]:
+def _paired(search: Search, objects: Annotations, masks: Ragged, height: float) -> tuple[Array, ...]:
     """The boxes of the matched outlines and of their objects, which were outlined, and the pixel's size."""
     chosen = bare(masks, score=np.ones(len(masks)))
     outlined = outline_all(search.first.planes, chosen, lowered(height, search.first, chosen.boxes()))

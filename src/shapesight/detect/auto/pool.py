@@ -71,12 +71,12 @@ class Pool:
     def among(self, rows: Ints) -> Bools:
         return np.bincount(rows, minlength=len(self)) > 0
 
-    def greatest(self, values: Floats) -> Floats:
+    def greatest(self, values: Array) -> Floats:
         """For each candidate, the greatest of a value given for every overlapping pair; at least 0."""
         return greatest(len(self), self.overlaps.one, values)
 
 
-def greatest(count: int, rows: Ints, values: Floats) -> Floats:
+def greatest(count: int, rows: Ints, values: Array) -> Floats:
     out = np.zeros(count, np.float32)
     np.maximum.at(out, rows, values)
     return out
@@ -96,7 +96,7 @@ def dots(points: Floats) -> Candidates:
 def distinct(candidates: Candidates, ranks: Floats, iou: float = _SAME) -> Candidates:
     """The best of each group of near copies."""
     pairs = find_overlaps(candidates)
-    alike = Overlaps(*(each[pairs.iou > iou] for each in pairs))
+    alike = pairs.take(pairs.iou > iou)
     return candidates.take(suppress_overlaps(ranks, alike, np.ones(len(candidates), bool)))
 
 

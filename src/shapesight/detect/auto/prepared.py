@@ -12,7 +12,7 @@ from shapesight.core.objects import Objects
 from shapesight.core.picture import Picture
 from shapesight.core.pool import imap
 from shapesight.core.runs import shift
-from shapesight.core.types import Floats
+from shapesight.core.types import Array, Floats
 from shapesight.detect.auto.detector import AutoDetector
 from shapesight.detect.auto.examples import Examples
 from shapesight.detect.auto.exploring import closed_up, explore, level_for, wanted
@@ -65,7 +65,10 @@ class PreparedPicture:
         own = search.region.own(mark)
         with self._lock:
             runs = shift(masks_of(search, own, prompt=True), *search.region.corner)
-        columns = {"level": np.full(len(runs), search.region.level, np.int8), "score": np.ones(len(runs))}
+        columns: dict[str, Array] = {
+            "level": np.full(len(runs), search.region.level, np.int8),
+            "score": np.ones(len(runs)),
+        }
         return self._outlined(
             replace(self._detector, names=()).instances(Candidates(runs, columns), self._first)
         )

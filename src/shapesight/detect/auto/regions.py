@@ -73,7 +73,9 @@ class Region:
         middles = (marks.boxes[:, :2] + marks.boxes[:, 2:]) / 2
         # Halving drops an odd last row, on which a mark may lie.
         marks = marks.take(
-            ((middles >= 0) & (middles <= np.add(self.size, np.logical_not(self.cut_sides[2:])))).all(axis=1)
+            np.logical_and.reduce(
+                (middles >= 0) & (middles <= np.add(self.size, np.logical_not(self.cut_sides[2:]))), axis=1
+            )
         )
         return replace(marks, boxes=marks.boxes.clip(0, np.tile(self.size, 2)))
 

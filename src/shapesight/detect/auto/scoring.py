@@ -118,6 +118,8 @@ def score_pool(
     for name in classes:
         elsewhere = None if foreign is None or taught is not None else foreign.take(foreign.names == name)
         of_class, found = _of_class(pool, marked[names == name], elsewhere)
+        if taught is not None and name != UNNAMED:
+            given = np.where(of_class > np.maximum(logits, 0), name, given)
         logits, support = np.maximum(logits, of_class), support + found
     if classes and taught is None:
         nearest = np.argmax([nearness(pool, known.take(known.names == name)) for name in classes], axis=0)

@@ -16,7 +16,7 @@ from shapesight.detect.auto.views import View
 from shapesight.detect.candidates import Candidates
 from shapesight.detect.classic import plain_instances, scored_candidates
 from shapesight.detect.image.planes import Planes
-from shapesight.detect.overlaps import Overlaps, find_overlaps
+from shapesight.detect.overlaps import find_overlaps
 from shapesight.detect.settings import FindSettings
 from shapesight.detect.threshold.first_pass import first_pass
 from shapesight.pretrained.sam_encoder import TOKEN
@@ -42,13 +42,10 @@ class Search:
     def __init__(
         self, region: Region, settings: FindSettings, networks: bool = True, *, embedded: bool = False
     ) -> None:
-        shrunk = {
-            name: size and size / 2**region.level
-            for name, size in (("min_size", settings.min_size), ("max_size", settings.max_size))
-        }
+        least, most = (size and size / 2**region.level for size in (settings.min_size, settings.max_size))
         self.region = region
         self.views: list[View] = []
-        self._settings = replace(settings, channel=None, **shrunk)
+        self._settings = replace(settings, channel=None, min_size=least, max_size=most)
         self._answers: list[Candidates] = []
         self._prompts = np.empty((0, 3))
         self._pool: Pool | None = None
@@ -152,9 +149,7 @@ class Search:
 
     def _pooled(self, candidates: Candidates) -> Pool:
         pairs = find_overlaps(candidates)
-        return Pool(
-            candidates, Overlaps(*(each[pairs.of_one > 0] for each in pairs)), self.region.pixels, self.plain
-        )
+        return Pool(candidates, pairs.take(pairs.of_one > 0), self.region.pixels, self.plain)
 
     def _ask_about_foreground(self, view: View) -> None:
         """A point gives only a part of a large thing. The background's mask shows the whole, as its gap."""

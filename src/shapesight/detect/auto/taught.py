@@ -1,16 +1,18 @@
 """The part of a model that the default detector is taught."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from shapesight.detect.auto.classifier import Classifier
 from shapesight.detect.auto.examples import Examples
 from shapesight.detect.auto.outlining import OutlineStyle
+from shapesight.detect.auto.pool import TRAITS
 from shapesight.detect.auto.scoring import Guide
 from shapesight.detect.auto.training_set import MarkedRegion
+from shapesight.detect.auto.views import EMBEDDING
 from shapesight.pretrained.weights import CHECKPOINTS
 
 _FIT = 1
@@ -24,6 +26,7 @@ class TaughtDetector:
     guide: Guide
     style: OutlineStyle
     regions: tuple[MarkedRegion, ...]
+    channel: int | str | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -43,21 +46,41 @@ class TaughtDetector:
             "height": self.style.height,
             "margin": self.style.margin,
         }
-        return {"regions": [each.to_arrays() for each in self.regions], **_basis(), "fitted": fitted}
+        return {
+            "regions": [each.to_arrays() for each in self.regions],
+            "channel": self.channel,
+            **_basis(),
+            "fitted": fitted,
+        }
 
     @classmethod
-    def from_arrays(cls, stored: Mapping[str, Any]) -> "Self | TaughtDetector":
+    def from_arrays(cls, stored: Mapping[str, Any]) -> "TaughtDetector":
         regions = tuple(map(MarkedRegion.from_arrays, stored["regions"]))
+        if not isinstance(channel := stored["channel"], int | str | None):
+            raise ValueError("its channel is neither a name nor a number")
         if {key: stored[key] for key in _basis()} != _basis():
             from shapesight.detect.auto.teaching import teach_detector
 
-            return teach_detector(regions)[0]
+            return replace(teach_detector(regions)[0], channel=channel)
         fitted = stored["fitted"]
-        classifier = fitted["classifier"] and Classifier.from_arrays(fitted["classifier"])
+        classifier = None if fitted["classifier"] is None else Classifier.from_arrays(fitted["classifier"])
         style = OutlineStyle(float(fitted["height"]), float(fitted["margin"]))
         if not (0 <= style.height <= 1 and abs(style.margin) <= 10 and _is_finite(fitted)):
             raise ValueError("a fitted value is out of range")
-        return cls(Guide(Examples.from_arrays(fitted["examples"]), classifier), style, regions)
+        examples = Examples.from_arrays(fitted["examples"])
+        _check_shapes(examples, classifier)
+        return cls(Guide(examples, classifier), style, regions, channel)
+
+
+def _check_shapes(examples: Examples, classifier: Classifier | None) -> None:
+    count = len(examples)
+    sound = (examples.embeddings.shape, examples.traits.shape, examples.objectness.shape) == (
+        (count, EMBEDDING),
+        (count, len(TRAITS)),
+        (count,),
+    )
+    if not (sound and count and (classifier is None or classifier.is_sound)):
+        raise ValueError("its fitted arrays do not fit together")
 
 
 def _basis() -> dict[str, Any]:

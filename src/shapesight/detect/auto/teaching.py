@@ -20,13 +20,13 @@ from shapesight.detect.auto.classifier import Blend, Classifier, features, opini
 from shapesight.detect.auto.examples import Examples
 from shapesight.detect.auto.exploring import examples_of, searched
 from shapesight.detect.auto.head import BoxHead, Targets, cell_centres, targets_of
-from shapesight.detect.auto.marks import masks_of, sides_of
+from shapesight.detect.auto.marks import masks_of, names_of, sides_of
 from shapesight.detect.auto.outlining import OutlineStyle, learn_style
 from shapesight.detect.auto.pool import Pool, bare, greatest
 from shapesight.detect.auto.scoring import Guide, score_pool
 from shapesight.detect.auto.search import Search
 from shapesight.detect.auto.taught import TaughtDetector
-from shapesight.detect.auto.training_set import MarkedRegion, with_names, within_budget
+from shapesight.detect.auto.training_set import MarkedRegion, within_budget
 from shapesight.detect.auto.views import View
 from shapesight.detect.settings import FindSettings
 from shapesight.detect.teach.teaching import MOST_NAMES
@@ -70,16 +70,17 @@ class _Sample:
     objects: Annotations
     masks: Ragged
     wrong: Floats
-    number: int
+    fold: int = 0
+    in_strips: bool = False
 
-    def folds(self, x: Floats, count: int) -> Ints:
-        """Whole regions are held out if there are enough of them, and otherwise strips."""
-        strips = (
-            (x * _FOLDS / self.search.region.size[0]).astype(np.int64)
-            if count < 2
-            else np.zeros(len(x), np.int64)
-        )
-        return (self.number + strips) % min(_FOLDS, count if count > 1 else _FOLDS)
+    @property
+    def names(self) -> Array:
+        return names_of(self.objects)
+
+    def folds(self, x: Floats) -> Ints:
+        """The fold of each place. A whole region is held out, unless it is the only one with objects."""
+        strips = (x * _FOLDS / self.search.region.size[0]).astype(np.int64).clip(0, _FOLDS - 1)
+        return strips if self.in_strips else np.full(len(x), self.fold)
 
 
 @serial_blas()
@@ -87,8 +88,10 @@ def teach_detector(
     regions: Sequence[MarkedRegion], advance: Callable[[], None] = lambda: None
 ) -> tuple[TaughtDetector, Report]:
     """``advance`` is called ``STEPS`` times."""
-    regions = with_names(within_budget(regions), UNNAMED)
-    names = [name for each in regions for name in each.marks.names if name != COUNTER_EXAMPLE]  # type: ignore[union-attr]
+    regions = within_budget(regions)
+    names = [name for each in regions for name in names_of(each.marks) if name != COUNTER_EXAMPLE]
+    if not names:
+        raise InputError("no mark of an object lies on a usable part of its picture")
     if len(set(names)) > MOST_NAMES:
         raise InputError(
             f"the annotations have {len(set(names))} classes, and at most {MOST_NAMES} can be taught"
@@ -100,11 +103,14 @@ def teach_detector(
             len(regions), len(names), len(regions)
         )
 
-    samples = list(imap(lambda task: _sample(*task), enumerate(regions)))
+    samples = sorted(imap(_sample, regions), key=lambda each: not len(each.masks))
+    count = sum(len(each.masks) > 0 for each in samples)
+    folds = 2 if count == 2 else _FOLDS
+    samples = [replace(each, fold=row % folds, in_strips=count == 1) for row, each in enumerate(samples)]
     advance()
     boxes = [each.objects.boxes * 2**each.search.region.level for each in samples]
     size = float(np.median(sides_of(np.vstack(boxes))))
-    head = _fit_head(samples)
+    head = _fit_head(samples, folds)
     advance()
     classifier, held_out, ceiling = _fit_classifier(samples, head, size, tuple(sorted(set(names))))
     advance()
@@ -120,14 +126,14 @@ def teach_detector(
     )
 
 
-def _sample(number: int, marked: MarkedRegion) -> _Sample:
+def _sample(marked: MarkedRegion) -> _Sample:
     search, marks = searched(marked, FindSettings(), embedded=True), marked.marks
     masks = masks_of(search, marks)
     boxes = np.where(marks.is_point[:, None], bare(masks).boxes(), marks.boxes)
     right = ~marks.is_counter_example
     objects, masks = replace(marks, boxes=boxes).take(right), masks.take(np.flatnonzero(right))
     complete = marks.complete and not _seems_partly_marked(search, objects, masks)
-    return _Sample(search, replace(objects, complete=complete), masks, boxes[~right], number)
+    return _Sample(search, replace(objects, complete=complete), masks, boxes[~right])
 
 
 def _seems_partly_marked(search: Search, objects: Annotations, masks: Ragged) -> bool:
@@ -155,20 +161,17 @@ def _examples(sample: _Sample) -> Examples:
     return Examples.of(pool, np.arange(len(pool) - len(rows), len(pool)))
 
 
-def _fit_head(samples: Sequence[_Sample]) -> BoxHead:
+def _fit_head(samples: Sequence[_Sample], folds: int) -> BoxHead:
     pixels = np.array([np.prod(each.search.views[-1].size) for each in samples])
     tasks = [(each, turn) for turn in (None, *_TURNS) for each in samples]
-    tasks = tasks[
-        : max(len(samples), np.count_nonzero(np.cumsum(np.tile(pixels, 1 + len(_TURNS))) <= _AMPLE_PIXELS))
-    ]
-    views, targets = zip(*imap(lambda task: _turned(*task, len(samples)), tasks), strict=True)
+    affordable = int(np.count_nonzero(np.cumsum(np.tile(pixels, 1 + len(_TURNS))) <= _AMPLE_PIXELS))
+    tasks = tasks[: max(len(samples), affordable)]
+    views, targets = zip(*imap(lambda task: _turned(*task), tasks), strict=True)
     sizes = np.concatenate([sides_of(each.objects.boxes) * each.search.views[-1].zoom for each in samples])
-    return BoxHead.fit(views, targets, float(np.median(sizes)), 2 if len(samples) == 2 else _FOLDS)
+    return BoxHead.fit(views, targets, float(np.median(sizes)), folds)
 
 
-def _turned(
-    sample: _Sample, turn: tuple[tuple[int, int], bool, float] | None, count: int
-) -> tuple[View, Targets]:
+def _turned(sample: _Sample, turn: tuple[tuple[int, int], bool, float] | None) -> tuple[View, Targets]:
     """A view of a mirrored or transposed copy, and what its cells should say."""
     region, view = sample.search.region, sample.search.views[-1]
     masks, boxes, ((down, across), transposed, zoom) = (
@@ -191,7 +194,7 @@ def _turned(
         corners = np.stack([moved(boxes[numbers - 1, :2]), moved(boxes[numbers - 1, 2:])])
         boxes = np.hstack([corners.min(axis=0), corners.max(axis=0)])
     places = moved(view.to_region(cell_centres(view)), back=True)
-    targets = targets_of(view, masks, boxes, sample.folds(places[:, 0], count))
+    targets = targets_of(view, masks, boxes, sample.folds(places[:, 0]))
     cells = np.hstack([places - 0.5, places + 0.5])
     targets.folds[(targets.shares == 0) & ~_known_background(sample, cells)] = -1
     return view, targets
@@ -203,16 +206,11 @@ def _known_background(sample: _Sample, boxes: Floats) -> Bools:
         return ~sample.objects.ignored(boxes)
     # Where only some are marked, whatever is clearly unlike them serves.
     pool = sample.search.pool(sample.masks)
-    logits = score_pool(pool, None, np.full(len(sample.masks), UNNAMED, object)).logits
+    logits = score_pool(pool, None, sample.names).logits
     doubtful = replace(
-        sample.objects,
-        ignore=pool.boxes[: len(pool) - len(sample.masks)][
-            pool.among(pool.selected(logits, -3))[: len(pool) - len(sample.masks)]
-        ],
+        sample.objects, ignore=np.vstack([pool.boxes[pool.selected(logits, -3)], sample.objects.ignore])
     )
-    return (~doubtful.ignored(boxes) & ~sample.objects.ignored(boxes)) | replace(
-        doubtful, ignore=sample.wrong
-    ).ignored(boxes)
+    return ~doubtful.ignored(boxes) | replace(doubtful, ignore=sample.wrong).ignored(boxes)
 
 
 def _fit_classifier(
@@ -226,16 +224,14 @@ def _fit_classifier(
             sample.search,
             head,
             size,
-            folds=sample.folds(view.to_region(cell_centres(view))[:, 0], len(samples)),
+            folds=sample.folds(view.to_region(cell_centres(view))[:, 0]),
         )
 
     pools, parts = zip(*imap(described, samples), strict=True)
     rows, offsets = np.vstack(parts), np.concatenate([prior(pool) for pool in pools])
     iou, classes, known, folds, reached = (
         np.concatenate(each)
-        for each in zip(
-            *(_labels(*each, names, len(samples)) for each in zip(samples, pools, strict=True)), strict=True
-        )
+        for each in zip(*(_labels(*each, names) for each in zip(samples, pools, strict=True)), strict=True)
     )
     merit = ((iou - 0.45) / 0.25).clip(0, 1)
 
@@ -260,7 +256,7 @@ def _fit_classifier(
     return fitted(known), held_out, float(reached.mean())
 
 
-def _labels(sample: _Sample, pool: Pool, names: tuple[str, ...], count: int) -> tuple[Array, ...]:
+def _labels(sample: _Sample, pool: Pool, names: tuple[str, ...]) -> tuple[Array, ...]:
     """Each candidate's best IoU with an object, that one's class, whether it is judged, and its fold.
 
     Last, for each object, whether a candidate fits it.
@@ -270,10 +266,10 @@ def _labels(sample: _Sample, pool: Pool, names: tuple[str, ...], count: int) -> 
     iou, classes, order = np.zeros(len(pool), np.float32), np.zeros(len(pool), np.int64), np.argsort(overlaps)
     iou[rows[order]], classes[rows[order]] = (
         overlaps[order],
-        np.searchsorted(names, objects.names)[owners[order]],
-    )  # type: ignore[arg-type]
+        np.searchsorted(names, sample.names)[owners[order]],
+    )
     known = pool["allowed"] & ((iou >= 0.3) | _known_background(sample, pool.boxes))
-    folds = sample.folds(pool.boxes[:, ::2].mean(axis=1), count)
+    folds = sample.folds(pool.boxes[:, ::2].mean(axis=1))
     return iou, classes, known, folds, greatest(len(objects.boxes), owners, overlaps) >= 0.5
 
 
@@ -293,7 +289,7 @@ def _choose_blend(
             matches = match_boxes(pool.boxes[found], objects.boxes)
             matched = matches >= 0
             counted = np.isin(np.arange(len(found)), matches) | ~objects.ignored(pool.boxes[found])
-            hits = np.count_nonzero(names[found][matches[matched]] == objects.names[matched])  # type: ignore[index]
+            hits = np.count_nonzero(names[found][matches[matched]] == sample.names[matched])
             table.append((hits, counted.sum(), len(matches)))
         return np.array(table, float).reshape(-1, 3)
 

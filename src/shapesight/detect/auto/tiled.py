@@ -7,12 +7,22 @@ from functools import partial
 import numpy as np
 
 from shapesight.core.blas import serial_blas
+from shapesight.core.errors import InputError
 from shapesight.core.pool import Mapper
 from shapesight.core.runs import shift
 from shapesight.core.types import Box
 from shapesight.detect.auto.examples import Examples
-from shapesight.detect.auto.exploring import closed_up, examples_in, explore, level_for, tiles_of, wanted
+from shapesight.detect.auto.exploring import (
+    closed_up,
+    examples_in,
+    explore,
+    level_for,
+    tile_margin,
+    tiles_of,
+    wanted,
+)
 from shapesight.detect.auto.marks import prompt_clicks
+from shapesight.detect.auto.pool import bare, distinct
 from shapesight.detect.auto.regions import Region, read_region
 from shapesight.detect.auto.scoring import Guide, Scored, score_region
 from shapesight.detect.auto.search import BEST_SIZE, Search
@@ -33,7 +43,12 @@ def chosen(scored: Scored, region: Region, min_score: float | None) -> Candidate
     """A region's objects in the picture's coordinates, with ``score``, ``name`` and ``embedding``."""
     score = min(max(0.5 if min_score is None else min_score, 1e-3), 1 - 1e-6)
     marked = scored.marked[scored.names[scored.marked] != COUNTER_EXAMPLE]
-    rows = np.union1d(scored.pool.selected(scored.logits, math.log(score / (1 - score))), marked)
+    # Marked objects may overlap, but two marks on one object are one: the later.
+    marked = distinct(bare(scored.pool.candidates.runs.take(marked), row=marked), marked.astype(float), 0.7)[
+        "row"
+    ]
+    found = scored.pool.selected(scored.logits, math.log(score / (1 - score)))
+    rows = np.union1d(np.setdiff1d(found, scored.marked), marked)
     columns = {
         "level": np.full(len(rows), region.level, np.int8),
         "score": sigmoid(scored.logits[rows]).astype(np.float32),
@@ -58,6 +73,8 @@ def find_masks(
     whole, best = explore(planes, settings, guide, marks, networks, (x, y) if x or y else None)
     region, probed = whole.search.region, best.search.region
     own = marks and region.own(marks)
+    if own is not None and not len(own.boxes):
+        raise InputError(f"{planes.picture.name or 'the picture'}: no mark lies on a usable part of it")
     size = best.size and best.size * 2**probed.level
     if guide.classifier is not None and wanted(marks) is None:
         # The taught size is surer than a rough look, unless this picture is clearly at another scale.
@@ -77,13 +94,16 @@ def find_masks(
         known.append(Examples.of(scored.pool, rows, scored.names[rows]))
     whole_guide, guide = guide, replace(guide, examples=Examples.concat(known))
     tiles = tiles_of(planes, level, size / 2**level)
-    busy = np.array([box for box, tile in first.tiles.items() if tile.runs is None or len(tile.runs)])
-    tiles = [tile for tile in tiles if meeting(busy.reshape(-1, 4) >> level, tile[1]).any()]
+    busy = [box for box, tile in first.tiles.items() if tile.runs is None or len(tile.runs)]
+    wanted_boxes = np.array(
+        [*busy, *(() if marks is None else marks.boxes + np.array([-1, -1, 1, 1]))]
+    ).reshape(-1, 4)
+    tiles = [tile for tile in tiles if meeting(wanted_boxes / 2**level, tile[1]).any()]
     zoom = min(BEST_SIZE * 2**level / size, 1 if math.prod(planes.size(level)) <= _CLOSE_PIXELS else 0.7)
     task = _TileTask(planes, level, region.span, settings, guide, marks, networks, size / 2**level, zoom)
     large = chosen(score_region(whole.search, whole_guide, own), region, settings.min_score)
     bounds = large.boxes()
-    margin = (tiles[0][1][2] - tiles[0][0][2] or tiles[0][1][3] - tiles[0][0][3]) << level if tiles else 0
+    margin = tile_margin(size / 2**level) << level
     # What is too long for a tile's margin may have been cut, and the overview has it whole.
     large = large.take((bounds[:, 2:] - bounds[:, :2]).max(axis=1, initial=0) > max(2 * margin, 4 * size))
     found = Candidates.concat(

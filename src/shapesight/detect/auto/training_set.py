@@ -3,7 +3,7 @@
 import io
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -81,13 +81,3 @@ def within_budget(regions: Sequence[MarkedRegion]) -> list[MarkedRegion]:
     order = spread_order(len(regions))
     kept = order[np.cumsum([regions[row].region.pixels for row in order]) <= _MOST_PIXELS]
     return [regions[row] for row in np.sort(kept)]
-
-
-def with_names(regions: Sequence[MarkedRegion], unnamed: str) -> list[MarkedRegion]:
-    """Every mark with a name."""
-    return [
-        replace(each, marks=replace(each.marks, names=np.full(len(each.marks.boxes), unnamed, object)))
-        if each.marks.names is None
-        else each
-        for each in regions
-    ]

@@ -8,11 +8,13 @@ from shapesight.core.types import Bools, Floats, Ints
 from shapesight.detect.auto.examples import Examples, likeness
 from shapesight.detect.auto.pool import Pool
 from shapesight.detect.auto.views import cosines
-from shapesight.detect.overlaps import Overlaps, suppress_overlaps
+from shapesight.detect.overlaps import suppress_overlaps
+from shapesight.geometry.boxes import pair_overlaps
 from shapesight.learn.logistic import sigmoid
 
 _MOST_VOTERS, _MOST_SEEDS, _ROUNDS = 1500, 14, 3
 _FAINT, _CLEAR, _SURE = 3.0, 4.5, 5.8  # Of ``clarity``.
+_LEAST_SUPPORT = 0.2  # With less, the seeds are the grain of an empty background.
 _SUBJECT = 30  # The number of its own parts that a subject outweighs.
 
 
@@ -28,7 +30,7 @@ def unguided(pool: Pool, prior: Floats | None = None) -> tuple[Floats, float]:
     if pool.plain:
         return np.full(len(pool), 6.0), np.inf
     rows, support = seeds(pool, prior)
-    logits = spread(pool, rows) if len(rows) else np.full(len(pool), -10.0)
+    logits = spread(pool, rows) if support > _LEAST_SUPPORT else np.full(len(pool), -10.0)
     return _with_classic(pool, _with_lone_things(pool, logits)), support
 
 
@@ -48,12 +50,12 @@ def seeds(pool: Pool, prior: Floats | None = None) -> Seeds:
     """Clear masks vote for their look-alikes, the larger with a little more weight."""
     clear, allowed = clarity(pool), pool["allowed"] & ~_containers(pool)
     # Beside one very clear thing, a crowd of faint ones is noise.
-    bar = max(_FAINT, np.max(clear, where=allowed, initial=0) - 2.5)
+    bar = max(_FAINT, float(np.max(clear, where=allowed, initial=0)) - 2.5)
     probability = sigmoid(1.5 * (clear - bar)) * allowed
     if prior is not None:
         probability = np.sqrt(probability * sigmoid(prior))
     # A thing and its parts both vote, but no two copies of one.
-    copies = Overlaps(*(each[pool.overlaps.iou > 0.3] for each in pool.overlaps))
+    copies = pool.overlaps.take(pool.overlaps.iou > 0.3)
     rows = np.flatnonzero(suppress_overlaps(probability, copies, probability > 0.04))
     rows = rows[np.argsort(-probability[rows], kind="stable")[:_MOST_VOTERS]]
     if not len(rows):
@@ -61,9 +63,8 @@ def seeds(pool: Pool, prior: Floats | None = None) -> Seeds:
     sizes, embeddings, probability = pool["size"][rows], pool["embedding"][rows], probability[rows]
     alike = sigmoid(10 * (cosines(embeddings, embeddings) - 0.6)) * np.exp(-2 * (sizes[:, None] - sizes) ** 2)
     shares = pool.candidates.areas()[rows] / pool.pixels
-    weights = (
-        probability * shares.clip(max=0.005) ** 0.2 * (1 + _SUBJECT * _subjects(pool, rows, probability))
-    )
+    subject = _subjects(pool, rows, probability)
+    weights = probability * shares.clip(max=0.005) ** 0.2 * (1 + _SUBJECT * subject)
 
     def elected(weights: Floats) -> Floats:
         return alike[(alike @ weights * np.sqrt(probability)).argmax()]
@@ -78,7 +79,10 @@ def seeds(pool: Pool, prior: Floats | None = None) -> Seeds:
             kind, weights = larger, by_area
     votes = alike @ (kind * weights) * weights * np.sqrt(kind)
     order = np.argsort(-votes, kind="stable")[:_MOST_SEEDS]
-    return Seeds(rows[order[votes[order] > 0.2 * votes[order[0]]]], float(kind @ probability))
+    return Seeds(
+        rows[order[votes[order] > 0.2 * votes[order[0]]]],
+        float(kind @ sigmoid(2 * (clear[rows] + subject - _CLEAR))),
+    )
 
 
 def spread(pool: Pool, rows: Ints) -> Floats:
@@ -114,11 +118,15 @@ def _containers(pool: Pool) -> Bools:
     if large.any():
         small = pool.selected(np.where(areas < 0.02 * pool.pixels, clarity(pool), -np.inf), _FAINT - 0.5)
         large[large] = _holding(pool.boxes[large], pool.boxes[small]).sum(axis=1) >= 4
+        # Its floor, without the things on it, has the same box.
+        large |= (pair_overlaps(pool.boxes[:, None], pool.boxes[large]) > 0.8).any(axis=1) & (
+            pool["roughness"] < 0.35
+        )
     return large
 
 
 def _subjects(pool: Pool, rows: Ints, probability: Floats) -> Floats:
-    """From 0 to 1: a large thing with nothing beside it, which is no container, and no heap of sure things."""
+    """From 0 to 1: a large thing with nothing beside it, and neither a container nor a heap."""
     large = (pool.candidates.areas()[rows] > 0.02 * pool.pixels) & (pool["border"][rows] == 0)
     held, subject = _holding(pool.boxes[rows[large]], pool.boxes[rows]), np.zeros(len(rows))
     parts = held & (pool["size"][rows] < pool["size"][rows[large], None] - 0.5)

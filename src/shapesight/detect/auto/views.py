@@ -1,9 +1,10 @@
 """A region as the pretrained networks see it, at one zoom."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -39,7 +40,7 @@ class View:
     def of(cls, rgb: Array, zoom: float) -> Self:
         extent = rgb.shape[1], rgb.shape[0]
         columns, rows = (2 * max(1, round(side * zoom / (2 * TOKEN))) for side in extent)
-        tasks = (encode, TOKEN), (_embedded, dinov2.PATCH)
+        tasks: list[tuple[Callable[[Array], Any], int]] = [(encode, TOKEN), (_embedded, dinov2.PATCH)]
         features, patches = imap(lambda task: task[0](resized(rgb, columns * task[1], rows * task[1])), tasks)
         return cls(extent, features, patches)
 
@@ -84,7 +85,7 @@ def unit(vectors: Floats) -> Floats:
 
 def cosines(a: Floats, b: Floats) -> Floats:
     """Between all rows of two sets of embeddings. One that is zero counts as alike to any other."""
-    return np.where(a.any(axis=1)[:, None] & b.any(axis=1), a @ b.T, np.float32(0.9))
+    return np.where(np.outer(a.any(axis=1), b.any(axis=1)), a @ b.T, np.float32(0.9))
 
 
 def _embedded(rgb: Array) -> Floats:
