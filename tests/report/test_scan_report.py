@@ -106,7 +106,7 @@ def test_a_click_on_the_odd_card_zooms_to_a_red_outline(demo, page):
 def test_the_table_sorts_and_filters(demo, page):
     objects = table(demo).set_index("id")
     for _ in range(2):
-        page.get_by_role("button", name="area (mm²)", exact=True).click()
+        page.locator("#objects").get_by_role("button", name="area (mm²)").click()
     assert (np.diff(objects["area"][listed_ids(page)]) <= 0.1).all()  # As they are rounded.
     for text, query in UNDERSTOOD.items():
         page.locator("#objects").get_by_label("Filter rows").fill(text)
