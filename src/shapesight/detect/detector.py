@@ -24,6 +24,7 @@ class Instances:
     ----------
     masks
         Each has a ``score`` from 0 to 1, and may have ``name``, ``label``, ``flags`` and ``embedding``.
+        The outline of one that is ``trusted`` keeps close to it.
     planes
         The pixels against which the masks are refined to sub-pixel outlines. None if the masks are
         exact as they stand; they are then in the picture's own pixels and in reading order.

@@ -256,14 +256,6 @@ def output_files(marks: Mapping[Path, bytes], inputs: Iterable[Path] = ()) -> It
         out._publish()
 
 
-def check_output_file(path: PathLike, inputs: Iterable[Path], mark: bytes) -> None:
-    """Raise UsageError unless a command whose output is a single file may write ``path``."""
-    path = Path(path)
-    if path.is_dir():
-        raise UsageError(f"{path}: is a folder; the output must be a file")
-    Ledger(path.parent, path.name, inputs, mark).check(path.name)
-
-
 def shown_path(path: PathLike, output: PathLike) -> str:
     """A relative path as it is, and an absolute one from the parent of the output folder or file.
 

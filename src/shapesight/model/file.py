@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 FORMAT = 2
 MARK = b"content.json"
-"""How a model file begins, for ``check_output_file``."""
+"""How a model file begins, for ``output_files``."""
 
 _KIND = "shapesight model"
 # A part's code is imported only if a model holds that part, which keeps a scan's start short.

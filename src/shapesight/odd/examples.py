@@ -187,6 +187,8 @@ class Examples:
                 crops or photos
             ):
                 raise ValueError("there are none, or they are of several sorts")
+            if not photos and int(stored.get("count", 0)) not in (0, 1):
+                raise ValueError("the photos are missing")
             bad = tuple(
                 (
                     str(each["name"]),

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 from shapesight.core.errors import UsageError
 from shapesight.engine.progress import Progress
 from shapesight.io.guards import PathLike
-from shapesight.io.outputs import check_output_file
+from shapesight.io.outputs import output_files
 from shapesight.model.file import MARK, Model, load_model, save_model
 
 if TYPE_CHECKING:
@@ -78,40 +79,46 @@ def teach(
     """
     sources = [Path(source)] if isinstance(source, str | os.PathLike) else [*map(Path, source or ())]
     _check_choices(sources, truth, like, ribbons, normal, upright or method is not None)
-    if output is not None:
-        given = [*sources, *(Path(each) for each in (normal, truth, like) if each is not None)]
-        check_output_file(output, [each for each in given if each.is_file()], MARK)
-    before = model if isinstance(model, Model) else Model() if model is None else load_model(model)
-    taught, progress = (
-        Taught(before.library, before.scorer, before.normal, before.ribbons, before.detector),
-        progress or Progress(),
-    )
-    if ribbons:
-        from shapesight.pipelines.ribbons import teach_ribbons
-        from shapesight.ribbons.finder import UNNAMED
-
-        name = ribbons if isinstance(ribbons, str) else UNNAMED
-        taught = replace(taught, ribbons=teach_ribbons(sources, truth, name=name, progress=progress))
-    elif truth is not None or like is not None:
-        from shapesight.pipelines.teach_finding import teach_finding
-
-        taught = replace(taught, **teach_finding(sources, truth, like, before, detector, channel, progress))
-    elif sources:
-        from shapesight.name.library import DEFAULT_METHOD
-        from shapesight.pipelines.naming import read_examples
-
-        taught = replace(
-            taught, library=read_examples(sources[0], upright, method or DEFAULT_METHOD, progress)
+    given = [*sources, *(Path(each) for each in (normal, truth, like) if each is not None)]
+    with output_files({Path(output): MARK}, filter(Path.is_file, given)) if output else nullcontext() as out:
+        before = model if isinstance(model, Model) else Model() if model is None else load_model(model)
+        taught, progress = (
+            Taught(before.library, before.scorer, before.normal, before.ribbons, before.detector),
+            progress or Progress(),
         )
-    if any(each is not None for each in (normal, false_alarms, defects)):
-        from shapesight.pipelines.odd_examples import choose_normal
+        if ribbons:
+            from shapesight.pipelines.ribbons import teach_ribbons
+            from shapesight.ribbons.finder import UNNAMED
 
-        good = choose_normal(
-            normal, before.normal, false_alarms=false_alarms, defects=defects, progress=progress, learn=False
-        )
-        taught = replace(taught, normal=good)
-    if output is not None:
-        save_model(taught, output)
+            name = ribbons if isinstance(ribbons, str) else UNNAMED
+            taught = replace(taught, ribbons=teach_ribbons(sources, truth, name=name, progress=progress))
+        elif truth is not None or like is not None:
+            from shapesight.pipelines.teach_finding import teach_finding
+
+            taught = replace(
+                taught, **teach_finding(sources, truth, like, before, detector, channel, progress)
+            )
+        elif sources:
+            from shapesight.name.library import DEFAULT_METHOD
+            from shapesight.pipelines.naming import read_examples
+
+            taught = replace(
+                taught, library=read_examples(sources[0], upright, method or DEFAULT_METHOD, progress)
+            )
+        if any(each is not None for each in (normal, false_alarms, defects)):
+            from shapesight.pipelines.odd_examples import choose_normal
+
+            good = choose_normal(
+                normal,
+                before.normal,
+                false_alarms=false_alarms,
+                defects=defects,
+                progress=progress,
+                learn=False,
+            )
+            taught = replace(taught, normal=good)
+        if output is not None and out is not None:
+            save_model(taught, out.path(output))
     return taught
 
 

@@ -100,7 +100,10 @@ def score_pool(
 ) -> Scored:
     """The pool ends with marks of these ``names``. ``taught`` are logits and names to start from."""
     marked = np.arange(len(pool) - len(names), len(pool))
-    own = Examples.of(pool, marked, names)
+    is_wrong = names == COUNTER_EXAMPLE
+    # A counter-example that lies on a marked object was only a bad outline of it.
+    on_object = pool.greatest(pool.overlaps.clashing & pool.among(marked[~is_wrong])[pool.overlaps.other])
+    own = Examples.of(pool, marked, names).take(~is_wrong | (on_object[marked] == 0))
     known = Examples.concat([own] if foreign is None else [own, foreign])
     wrong = known.names == COUNTER_EXAMPLE
     classes, logits = sorted(set(known.names[~wrong])), np.full(len(pool), -MARKED)
@@ -110,11 +113,11 @@ def score_pool(
         (logits, given), support = taught, np.inf
         classes = sorted(set(own.names) - {COUNTER_EXAMPLE})
         if wrong.any():
-            wanted = Examples.concat([wanted, Examples.of(pool, pool.selected(logits, 1))])
+            wanted = Examples.concat([wanted, _apart(pool, logits, known.take(wrong))])
     elif not classes:
         logits, support = unguided(pool, _unlike(pool, known) if wrong.any() else None)
         if wrong.any():
-            wanted = Examples.of(pool, seeds(pool, _unlike(pool, known)).rows)
+            wanted = _apart(pool, logits, known)
     for name in classes:
         elsewhere = None if foreign is None or taught is not None else foreign.take(foreign.names == name)
         of_class, found = _of_class(pool, marked[names == name], elsewhere)
@@ -125,10 +128,27 @@ def score_pool(
         nearest = np.argmax([nearness(pool, known.take(known.names == name)) for name in classes], axis=0)
         given = np.array(classes, object)[nearest]
     if wrong.any() and len(pool):
-        logits = _without_wrong(pool, logits, wanted, known.take(wrong), marked[names == COUNTER_EXAMPLE])
-    logits[marked], given[marked] = np.where(names == COUNTER_EXAMPLE, -MARKED, MARKED), names
-    pool["allowed"][marked] = names != COUNTER_EXAMPLE
+        logits = _without_wrong(pool, logits, wanted, known.take(wrong), marked[is_wrong])
+    if taught is None:
+        logits = _preferring_sam(pool, logits)
+    logits[marked], given[marked] = np.where(is_wrong, -MARKED, MARKED), names
+    pool["allowed"][marked] = ~is_wrong
     return Scored(pool, logits, given, marked, support)
+
+
+def _preferring_sam(pool: Pool, logits: Floats) -> Floats:
+    """Let a sure mask of SAM's stand for a classic one, which may hold a shadow or lack a dark rim."""
+    one, other, _, _ = pairs = pool.overlaps
+    sure = pool["prompted"] & (pool["own"] > 0.85) & (pool.candidates.areas() > 20**2)
+    instead = sure[one] & ~pool["prompted"][other] & (pairs.iou > 0.55)
+    theirs = pool.greatest(np.where(instead, logits[other] + MARKED + 0.1 * pool["confidence"][one], 0))
+    return np.maximum(logits, theirs - MARKED)
+
+
+def _apart(pool: Pool, logits: Floats, wrong: Examples) -> Examples:
+    """The finds that are clearly unlike the counter-examples, to stand in for marked examples."""
+    found = pool.selected(logits, 1)
+    return Examples.of(pool, found[nearness(pool, wrong)[found] < 0.3])
 
 
 def _unlike(pool: Pool, wrong: Examples) -> Floats:
@@ -152,6 +172,6 @@ def _of_class(pool: Pool, marked: Ints, foreign: Examples | None) -> tuple[Float
 
 def _without_wrong(pool: Pool, logits: Floats, wanted: Examples, wrong: Examples, marked: Ints) -> Floats:
     """Drop what is nearer a counter-example than any example, and the copies of those marked here."""
-    lead = np.maximum(nearness(pool, wanted), 0.5) - nearness(pool, wrong)
+    lead = np.maximum(nearness(pool, wanted), 0.4) - nearness(pool, wrong)
     copies = pool.greatest(pool.overlaps.iou * pool.among(marked)[pool.overlaps.other]) > 0.5
-    return np.where(copies, -MARKED, both(logits, 25 * lead + 1))
+    return np.where(copies, -MARKED, both(logits, 25 * lead + 2))

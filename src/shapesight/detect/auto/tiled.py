@@ -36,6 +36,7 @@ from shapesight.io.annotations.base import COUNTER_EXAMPLE, Annotations
 from shapesight.learn.logistic import sigmoid
 from shapesight.pretrained.dinov2 import CHANNELS
 
+_LARGE = 80  # Pixels. From this side on, the area of a mask of SAM is good to a few per cent.
 _CLOSE_PIXELS = 3_000_000  # Tiles that cover more are looked at from further off, to keep their cost down.
 
 
@@ -53,6 +54,7 @@ def chosen(scored: Scored, region: Region, min_score: float | None) -> Candidate
         "level": np.full(len(rows), region.level, np.int8),
         "score": sigmoid(scored.logits[rows]).astype(np.float32),
         "name": scored.names[rows],
+        "trusted": (scored.pool["prompted"] & (scored.pool["size"] > math.log(_LARGE)))[rows],
         "embedding": scored.pool["embedding"][rows, :CHANNELS].astype(np.float16),
     }
     return Candidates(shift(scored.pool.candidates.runs.take(rows), *region.corner), columns)

@@ -9,7 +9,7 @@ import numpy as np
 
 from shapesight.core.objects import Objects
 from shapesight.core.pool import Mapper
-from shapesight.core.runs import merged, owners_at, reading_order
+from shapesight.core.runs import areas, merged, owners_at, reading_order
 from shapesight.core.types import Array, Ints
 from shapesight.detect.candidates import Candidates
 from shapesight.detect.detector import Instances
@@ -23,6 +23,7 @@ from shapesight.detect.settings import FindSettings
 from shapesight.detect.split.guided import Judge, declump_by_examples
 from shapesight.geometry.table import locate
 
+_STRAYED = 0.035  # Of the area.
 _LARGEST = 2048**2  # An object in a larger box is outlined on a halved picture, to bound time and memory.
 
 
@@ -92,7 +93,7 @@ def _outline(
     height: float, margin: float, judge: Judge | None, task: tuple[int, Group]
 ) -> tuple[int, Objects]:
     top, group = task
-    objects = outline_group(group, height)
+    objects = _refined(group, height)
     better = None if judge is None or group.level else declump_by_examples(objects, judge)
     if better is not None:
         runs, origins = better
@@ -103,6 +104,18 @@ def _outline(
         objects = outline_group(group, height)
     objects = with_margin(objects, margin, group.planes.size(0))
     return top, _with_columns(objects, group.candidates.take(group.own))
+
+
+def _refined(group: Group, height: float) -> Objects:
+    """An outline that leaves a ``trusted`` mask has met a rim or a shadow, so it follows the mask."""
+    objects, own = outline_group(group, height), group.candidates.take(group.own)
+    if not height or "trusted" not in own.columns:
+        return objects
+    strayed = own["trusted"] & (np.abs(areas(objects.runs) / own.areas() - 1) > _STRAYED)
+    if not strayed.any():
+        return objects
+    both = Objects.concat([objects, outline_group(replace(group, own=group.own[strayed]), 0)])
+    return both[np.where(strayed, len(objects) + np.cumsum(strayed) - 1, np.arange(len(objects)))]
 
 
 def _unsplit(objects: Objects) -> Objects:
