@@ -1,4 +1,4 @@
-"""Finding and measuring: speed beside SEP, OpenCV and scikit-image, and F1 on public data sets."""
+"""Finding and measuring: speed beside SEP, OpenCV and scikit-image; or, with --data, F1 on each kind."""
 
 import tempfile
 import time
@@ -6,13 +6,14 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import peers
 from drawn import field
-from harness import hardware, parser, require, run_command, seconds, show, show_ratio
+from harness import hardware, require, run_command, seconds, show_ratio
+from kinds import kinds_in, kinds_parser, pictures_of, show_all, true_boxes, truth_of
 
 import shapesight as ss
 from shapesight.geometry.boxes import match_boxes
-from shapesight.io.annotations.reading import read_annotations
 from shapesight.io.pictures import as_picture
 
 
@@ -33,46 +34,42 @@ def speed():
     show_ratio("find, a plain 16 megapixels; SEP", seconds(find), seconds(extract))
 
 
-def truth_of(part):
-    return part / "truth.csv" if (part / "truth.csv").exists() else part / "masks"
-
-
-def watershed_f1(part):
+def watershed_f1(paths, truth):
     hits = total = 0
-    for (path, _), truth in read_annotations(truth_of(part), sorted((part / "images").iterdir())).items():
+    for path, boxes in true_boxes(truth, paths).items():
         picture = as_picture(path)
         found = peers.watershed(picture.window(picture.box)[0])
-        hits, total = (
-            hits + (match_boxes(found, truth.boxes) >= 0).sum(),
-            total + len(found) + len(truth.boxes),
-        )
+        hits, total = hits + (match_boxes(found, boxes) >= 0).sum(), total + len(found) + len(boxes)
     return 2 * hits / total
 
 
-def accuracy(data: Path, scratch: Path):
-    for name in "radar", "nuclei", "beans", "aerial":
-        teach, test, model = data / name / "teach", data / name / "test", scratch / f"{name}.model"
-        pictures = len(list((test / "images").iterdir()))
-        start = time.perf_counter()
-        lesson = ss.teach(teach / "images", model, truth=truth_of(teach)).lesson
-        show(f"{name}: teaching", time.perf_counter() - start, "s")
-        show(f"{name}: teaching objects among the candidates", lesson.ceiling)
-        show(f"{name}: F1 that teaching expects", lesson.accuracy.f1)
-        for label, options in {"no settings": [], "taught": ["--model", model]}.items():
-            out = scratch / f"{name} {label}"
-            took, _ = run_command("scan", test / "images", "-o", out, "--no-report", *options)
-            result = ss.evaluate(out, truth_of(test))
-            show(f"{name}: F1, {label}", result.f1_named if options and lesson.scorer.names else result.f1)
-            show(f"{name}: a picture, {label}", took / pictures, "s")
-        start = time.perf_counter()
-        show(f"{name}: F1, Otsu and watershed", watershed_f1(test))
-        show(f"{name}: a picture, Otsu and watershed", (time.perf_counter() - start) / pictures, "s")
+def accuracy(kind: Path, count: int | None, scratch: Path) -> dict[str, float]:
+    """The figures of one kind. Each is of a whole command, its start included; names do not count."""
+    paths, truth, model = pictures_of(kind, count), truth_of(kind / "test"), scratch / "taught.model"
+    start = time.perf_counter()
+    lesson = ss.teach(kind / "teach" / "images", model, truth=truth_of(kind / "teach")).lesson
+    figures = {
+        "seconds to teach": time.perf_counter() - start,
+        "F1, Otsu and watershed": watershed_f1(paths, truth),
+    }
+    runs = {"classic": ["--detector", "classic"], "no settings": [], "taught": ["--model", model]}
+    for label, options in runs.items():
+        took, _ = run_command("scan", *paths, "-o", scratch / label, "--no-report", *options)
+        figures[f"F1, {label}"] = ss.evaluate(scratch / label, truth).f1
+        figures[f"seconds a picture, {label}"] = took / len(paths)
+    predicted = np.nan if lesson.accuracy is None else lesson.accuracy.f1
+    return figures | {"F1, predicted": predicted, "error of that F1": abs(predicted - figures["F1, taught"])}
 
 
 if __name__ == "__main__":
-    arguments = parser(__doc__, data=True).parse_args()
+    options = kinds_parser(__doc__, required=False).parse_args()
     print(hardware())
-    speed()
-    if arguments.data:
-        with tempfile.TemporaryDirectory() as folder:
-            accuracy(arguments.data, Path(folder))
+    if options.data is None:
+        speed()
+    else:
+        table = {}
+        for kind in kinds_in(options):
+            with tempfile.TemporaryDirectory() as folder:
+                table[kind.name] = accuracy(kind, options.pictures, Path(folder))
+            show_all(kind.name, table[kind.name])
+        show_all("mean", pd.DataFrame(table).mean(axis=1))
