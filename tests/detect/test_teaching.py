@@ -10,6 +10,7 @@ from shapesight.detect.propose.proposers import SOURCES
 from shapesight.geometry.boxes import match_boxes
 from shapesight.learn.mlp import MLPEnsemble
 
+CLASSIC = "--detector", "classic"
 KINDS = {
     "cross": shapely.box(-15, -4, 15, 4) | shapely.box(-4, -15, 4, 15),
     "bar": shapely.box(-16, -5, 16, 5),
@@ -45,7 +46,9 @@ def taught(tmp_path_factory):
     folder = tmp_path_factory.mktemp("taught")
     images, truth = annotate(folder, range(5))
     save(images / "not annotated.png", scene(50)[0])
-    return folder / "kinds.model", run("teach", images, "--truth", truth, "-o", folder / "kinds.model")
+    return folder / "kinds.model", run(
+        "teach", images, "--truth", truth, "-o", folder / "kinds.model", *CLASSIC
+    )
 
 
 def test_a_model_finds_and_names_only_what_it_was_taught(taught, tmp_path):
@@ -78,7 +81,7 @@ def test_one_picture_is_enough_and_ignored_objects_teach_nothing(tmp_path):
     rows = pd.read_csv(truth)
     rows.loc[rows["class"] == "bar", "class"] = "ignore"
     rows.to_csv(truth, index=False)
-    model = ss.teach(images, truth=truth)
+    model = ss.teach(images, truth=truth, detector="classic")
     image, boxes, names = scene(30)
     assert model.scorer.names == ("cross",)
     assert (match_boxes(boxes_of(ss.find(image, model=model)), boxes[names == "cross"]) >= 0).all()
@@ -94,7 +97,7 @@ def test_one_picture_is_enough_and_ignored_objects_teach_nothing(tmp_path):
 def test_bad_truth_is_explained_and_writes_no_model(tmp_path, rows, cause):
     images, truth = annotate(tmp_path, [0])
     truth.write_text("\n".join(["image,class,x0,y0,x1,y1", *rows]))
-    assert cause in run("teach", images, "--truth", truth, "-o", tmp_path / "m", status=1)
+    assert cause in run("teach", images, "--truth", truth, "-o", tmp_path / "m", *CLASSIC, status=1)
     assert not (tmp_path / "m").exists()
 
 

@@ -1,10 +1,10 @@
-import copy
 from pathlib import Path
 
 import numpy as np
 import pytest
 from drawn_ribbons import overlap, streets
 from scanning import blocks, disc, photo, run, save
+from spoiling import write_spoilt
 
 from shapesight.core.errors import InputError, UsageError
 from shapesight.core.shape import Shape
@@ -32,7 +32,7 @@ def model(tmp_path_factory):
         save(scenes / f"{seed}.png", photo(MASK, seed))
     boxes = [f"{seed}.png,{box}" for seed in range(4) for box in ("disc,15,15,65,65", "bar,60,90,140,110")]
     (scenes / "truth.csv").write_text("\n".join(["image,class,x0,y0,x1,y1", *boxes]))
-    scorer = teach(scenes, truth=scenes / "truth.csv").scorer
+    scorer = teach(scenes, truth=scenes / "truth.csv", detector="classic").scorer
     return Model(read_examples(folder), scorer, read_normal(folder / "disc"))
 
 
@@ -102,37 +102,12 @@ def test_the_command_explains_a_model_that_is_cut_short(path, tmp_path):
     assert "a.model: not a shapesight model, or a damaged one" in said
 
 
-def slots(node):
-    """Every container and key inside nested dicts and lists."""
-    for key in node if isinstance(node, dict) else range(len(node)):
-        yield node, key
-        if isinstance(node[key], dict | list):
-            yield from slots(node[key])
-
-
-def spoil(value, rng):
-    junk = [None, "x", -1, 0, 10**20, 1e300, float("nan"), True, [], {}, np.zeros(0), np.zeros((2, 2), int)]
-    if not isinstance(value, np.ndarray) or not value.size or rng.random() < 0.2:
-        return junk[rng.integers(len(junk))]
-    if value.dtype == object or rng.random() < 0.4:
-        return [value[1:], value[::-1], value[None], value.T, value[:0], value.astype(str)][rng.integers(6)]
-    spoilt = value.copy()
-    with np.errstate(all="ignore"):
-        number = np.array(rng.choice([0, -1, 7, 6e4, 1e9, 1e30, np.nan, np.inf])).astype(value.dtype)
-    spoilt.flat[rng.integers(value.size, size=rng.choice([1, value.size]))] = number
-    return spoilt
-
-
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("name", ["library", "scorer", "normal"])
 def test_a_spoilt_model_is_refused_or_still_scans(path, name):
     rng, content, refused = np.random.default_rng(0), read_archive(path), 0
     for _ in range(40):
-        parts = {name: copy.deepcopy(content["parts"][name])}
-        places = list(slots(parts))
-        node, key = places[rng.integers(len(places))]
-        node[key] = spoil(node[key], rng)
-        write_archive(path, content | {"parts": parts}, compress=False)
+        key = write_spoilt(path, content, name, rng)
         try:
             assert np.isfinite(scan(SCENE, model=path)["area"]).all(), key
         except InputError:
