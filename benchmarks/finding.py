@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import peers
 from drawn import field
+from finding_data import kinds_in, kinds_parser, pictures_of, show_all, true_boxes, truth_of
 from harness import hardware, require, run_command, seconds, show_ratio
-from kinds import kinds_in, kinds_parser, pictures_of, show_all, true_boxes, truth_of
 
 import shapesight as ss
 from shapesight.geometry.boxes import match_boxes

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from finding_data import kinds_in, kinds_parser, pictures_of, read_rgb, show_all
 from harness import hardware, run_command
-from kinds import kinds_in, kinds_parser, pictures_of, read_rgb, show_all
 from PIL import Image
 
 

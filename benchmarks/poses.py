@@ -6,8 +6,8 @@ Nine areas in ten should move by under 5 %. An object that is not found again co
 import io
 
 import numpy as np
+from finding_data import kinds_in, kinds_parser, pictures_of, read_rgb, show_all
 from harness import hardware
-from kinds import kinds_in, kinds_parser, pictures_of, read_rgb, show_all
 from PIL import Image
 
 import shapesight as ss

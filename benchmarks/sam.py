@@ -12,8 +12,8 @@ import time
 from pathlib import Path
 
 import numpy as np
+from finding_data import kinds_in, kinds_parser, pictures_of, read_rgb, true_boxes, truth_of
 from harness import hardware, show, show_ratio
-from kinds import kinds_in, kinds_parser, pictures_of, read_rgb, true_boxes, truth_of
 from PIL import Image
 
 import shapesight as ss
