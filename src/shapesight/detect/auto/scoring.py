@@ -172,6 +172,11 @@ def _of_class(pool: Pool, marked: Ints, foreign: Examples | None) -> tuple[Float
 
 def _without_wrong(pool: Pool, logits: Floats, wanted: Examples, wrong: Examples, marked: Ints) -> Floats:
     """Drop what is nearer a counter-example than any example, and the copies of those marked here."""
-    lead = np.maximum(nearness(pool, wanted), 0.4) - nearness(pool, wrong)
+    pairs = pool.overlaps
+    # The copies of a mask share its verdict, or one of them would take its place.
+    right, amiss = (
+        np.maximum(near, pool.greatest(near[pairs.other] * (pairs.iou > 0.5)))
+        for near in (nearness(pool, wanted).clip(0.4), nearness(pool, wrong))
+    )
     copies = pool.greatest(pool.overlaps.iou * pool.among(marked)[pool.overlaps.other]) > 0.5
-    return np.where(copies, -MARKED, both(logits, 25 * lead + 2))
+    return np.where(copies, -MARKED, both(logits, 25 * (right - amiss) + 2))

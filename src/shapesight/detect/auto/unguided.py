@@ -167,4 +167,8 @@ def _with_classic(pool: Pool, logits: Floats) -> Floats:
     tolerance = colours[found].std(axis=0) + np.array([0.08, 0.02, 0.02])
     misfit = (np.abs(colours - np.median(colours[found], axis=0)) / tolerance - 1).clip(0).sum(axis=1)
     vouched = 4 * (trust * (pool["classic"] + 0.6) - 1) - misfit - 0.3 * (-logits - 4).clip(0)
-    return np.where(theirs, np.maximum(logits, vouched), logits)
+    # The classic detector is the better judge of a seam, and of whether anything is there at all.
+    one, other, _, of_other = pool.overlaps
+    parts = np.bincount(one, theirs[other] & (of_other > 0.7) & (vouched[other] > -1), len(pool))
+    doubt = trust * (6 * (parts > 1) + 1.5 * (pool["classic"] < 0.05))
+    return np.where(theirs, np.maximum(logits, vouched), logits - doubt)
