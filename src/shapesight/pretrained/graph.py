@@ -124,6 +124,7 @@ class Network:
         self._session: Any = None
 
     def __call__(self, inputs: Mapping[str, Array]) -> list[Floats]:
+        locate(self._checkpoint)  # The user may have named another folder since the graph was built.
         with self._lock:
             if self._session is None:
                 graph = Graph(self._checkpoint)

@@ -130,7 +130,9 @@ class ScanReport:
         count = overview.count if overview else self._sample.total
         figures: list[tuple[str, Any, bool]] = [("Objects", count, False), ("Odd", odd, odd > 0)]
         if any(names):
-            figures.append(("Names", len(set(names) - {"", "unknown"}), False))
+            figures.append(
+                ("Names", len((overview.names if overview else set(names)) - {"", "unknown"}), False)
+            )
             figures += [("Unknown", names["unknown"], False)] * (names["unknown"] > 0)
         if overview and overview.median_length:
             figures.append(("Median length", overview.median_length, False))

@@ -51,6 +51,7 @@ class Overview:
         self._whole = int(wholes[totals["count"][wholes].argmax()])
         self.unit = totals["unit"][self._whole]
         self.groups = [group for group in dict.fromkeys(totals["group"]) if group]
+        self.names = set(totals["name"])
         self.is_corrected = bool(totals["border_corrected"].any())
         self.cut = self.count - int(totals["measured"][wholes].sum())
         self.over_pictures = bool((totals["interval_over"] == "pictures").any())
