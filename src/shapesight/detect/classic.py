@@ -45,8 +45,14 @@ class ClassicDetector(Detector):
         self, picture: Picture, settings: FindSettings, mapper: Mapper, marks: "Annotations | None" = None
     ) -> Instances:
         first = first_pass(Planes.of(picture, settings.channel), mapper)
-        height = HALFWAY if self.scorer is None else self.scorer.height
-        return _instances(first, choose_objects(first, settings, self.scorer, mapper), height)
+        return classic_instances(first, settings, self.scorer, mapper)
+
+
+def classic_instances(
+    first: FirstPass, settings: FindSettings, scorer: Scorer | None, mapper: Mapper
+) -> Instances:
+    height = HALFWAY if scorer is None else scorer.height
+    return _instances(first, choose_objects(first, settings, scorer, mapper), height)
 
 
 def choose_objects(

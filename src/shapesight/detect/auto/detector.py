@@ -9,10 +9,10 @@ import numpy as np
 from shapesight.core.picture import Picture
 from shapesight.core.pool import Mapper
 from shapesight.detect.candidates import Candidates
-from shapesight.detect.classic import plain_instances
+from shapesight.detect.classic import classic_instances, plain_instances
 from shapesight.detect.detector import HALFWAY, Detector, Instances
 from shapesight.detect.image.planes import Planes
-from shapesight.detect.outline.speckle import lowered
+from shapesight.detect.outline.speckle import is_speckled, lowered
 from shapesight.detect.settings import FindSettings
 from shapesight.detect.threshold.first_pass import FirstPass, first_pass
 
@@ -65,6 +65,9 @@ class AutoDetector(Detector):
                 else plain.masks
             )
             return Instances(masks, plain.planes, plain.height)
+        if not (marks or self.guided) and is_speckled(first):
+            # Unguided, the networks take clumps of speckle for a crowd of like things.
+            return classic_instances(first, settings, None, mapper)
         from shapesight.detect.auto.tiled import find_masks
 
         return self.instances(
